@@ -1,0 +1,103 @@
+"""Word counts as a reduction: `count_words` on each chunk of text, `WordCounts.by_group`, then `merge`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from . import scanner, words
+from .buffers import Strings, as_buffers, as_strings, scratch, slices
+from .engines import Backend, array_module, use_gpu
+from .sparse import Rows, add_up, stack
+
+_SLICE_BYTES = 96 << 20  # bounds the scratch memory, and keeps offsets within 32 bits
+_GPU_BYTES = 4 << 30  # an estimate of where a faster count repays the seconds that RAPIDS takes to load
+
+
+@dataclass(frozen=True)
+class WordCounts:
+    """How often each word occurs in each row. Column `c` of `rows` is `words[c]`."""
+
+    words: pa.Array
+    rows: Rows
+
+    @property
+    def nbytes(self) -> int:
+        return self.words.nbytes + self.rows.nbytes
+
+    def by_group(self, groups: np.ndarray, n_groups: int) -> "WordCounts":
+        """One row for each group, leaving out the rows of group -1."""
+        return WordCounts(self.words, self.rows.by_group(groups, n_groups))
+
+    def select(self, vocabulary: pa.Array) -> Rows:
+        """The counts of these words alone, in their order."""
+        return self.rows.move(pc.index_in(self.words, vocabulary).fill_null(-1).to_numpy())
+
+
+def counting_engine(backend: Backend, corpus_bytes: int) -> str:
+    """`cudf` or `numba`."""
+    return "cudf" if use_gpu(backend, corpus_bytes >= _GPU_BYTES) else "numba"
+
+
+def count_words(texts: Strings, engine: str = "numba") -> WordCounts:
+    """One row for each text."""
+    count = _count_on_gpu if engine == "cudf" else _count_on_cpu
+    return concatenate([count(*as_buffers(part)) for part in slices(texts, _SLICE_BYTES)])
+
+
+def concatenate(parts: Sequence[WordCounts]) -> WordCounts:
+    """The rows of all parts, over one vocabulary."""
+    if len(parts) == 1:
+        return parts[0]
+    vocabulary, numbers = _distinct(pa.concat_arrays([part.words for part in parts]))
+    by_part = np.split(numbers, np.cumsum([len(part.words) for part in parts]))
+    moved = [part.rows.move(targets) for part, targets in zip(parts, by_part, strict=False)]
+    return WordCounts(vocabulary, stack(moved))
+
+
+def merge(parts: Sequence[WordCounts]) -> WordCounts:
+    """Add parts that have the same rows, such as one for each class."""
+    whole, n_rows = concatenate(parts), len(parts[0].rows)
+    return whole.by_group(np.tile(np.arange(n_rows), len(parts)), n_rows)
+
+
+def fingerprint(texts: Strings) -> tuple[np.ndarray, np.ndarray]:
+    """A hash of each text and its length in bytes, both without the white space at its ends."""
+    text, offsets = as_buffers(texts)
+    starts, stops = scanner.trimmed_spans(text, offsets)
+    return scanner.hash_strings(text, starts, stops, 0), stops - starts
+
+
+def _distinct(strings: pa.Array) -> tuple[pa.Array, np.ndarray]:
+    encoded = strings.dictionary_encode()
+    return encoded.dictionary, encoded.indices.to_numpy()
+
+
+def _respelled(spellings: pa.Array) -> tuple[pa.Array, np.ndarray]:
+    """The words that folded spellings stand for, and each spelling's place among them."""
+    unsettled = pc.invert(pc.string_is_ascii(spellings))
+    if not unsettled.true_count:
+        return spellings, np.arange(len(spellings), dtype=np.int32)
+    chosen = spellings.filter(unsettled)
+    joined = pc.binary_join(pa.ListArray.from_arrays([0, len(chosen)], chosen), pa.scalar(" ", chosen.type))
+    settled = pc.split_pattern(pa.array([words.respell(joined[0].as_py())], chosen.type), " ").flatten()
+    return _distinct(pc.replace_with_mask(spellings, unsettled, settled))
+
+
+def _count_on_cpu(text: np.ndarray, offsets: np.ndarray) -> WordCounts:
+    folded = scratch(len(text) + scanner.PADDING, np.uint8)
+    words.fold(text, offsets, words.character_kinds(), folded)
+    spellings, bounds, tokens, indptr = scanner.number_words(folded, offsets)
+    vocabulary, numbers = _respelled(as_strings(spellings, bounds))
+    return WordCounts(vocabulary, add_up(indptr, tokens, None, numbers))
+
+
+def _count_on_gpu(text: np.ndarray, offsets: np.ndarray) -> WordCounts:
+    from . import gpu_counting
+
+    if not len(text):
+        return _count_on_cpu(text, offsets)  # CUDA refuses an empty launch
+    with array_module(gpu=True):
+        return WordCounts(*gpu_counting.count(text, offsets, _respelled))

@@ -1,0 +1,75 @@
+"""Whether a stage runs on the GPU. Ask where the stage runs: a worker's answer may not be its client's."""
+
+import contextlib
+import functools
+import importlib
+import importlib.util
+import threading
+from collections.abc import Iterator
+from types import ModuleType
+from typing import Literal
+
+import numpy as np
+
+Backend = Literal["auto", "cpu", "gpu"]
+
+GPU_INSTALL = 'In the sociolect folder, run pip install ".[cu13]" (".[cu12]" for CUDA 12)'
+_GPU_LIBRARIES = ("cupy", "cudf", "cuml")
+_one_gpu_task = threading.RLock()
+
+
+class EngineError(RuntimeError):
+    """The engine that was asked for cannot run here."""
+
+
+@functools.cache
+def gpu_problem() -> str | None:
+    """Why the GPU engines cannot run in this process, if they cannot."""
+    if missing := [name for name in _GPU_LIBRARIES if importlib.util.find_spec(name) is None]:
+        return f"these are not installed: {', '.join(missing)}. {GPU_INSTALL}"
+    try:
+        gpu_count()  # the libraries import happily on a machine with no device
+        for name in _GPU_LIBRARIES:
+            importlib.import_module(name)
+    except (ImportError, OSError, RuntimeError) as error:
+        return (
+            f"CUDA does not start ({error}). Check the NVIDIA driver, and that the extra matches its version"
+        )
+    return None
+
+
+def gpu_count() -> int:
+    """The visible devices. CUDA raises an error where there are none."""
+    import cupy
+
+    return cupy.cuda.runtime.getDeviceCount()
+
+
+def use_gpu(backend: Backend, large: bool) -> bool:
+    """Resolve `backend` for a stage. `large` says whether its work would repay starting CUDA."""
+    if backend not in ("auto", "cpu", "gpu"):
+        raise EngineError(f"The backend is auto, cpu or gpu, not {backend!r}.")
+    if backend == "gpu" and (problem := gpu_problem()):
+        raise EngineError(f"The GPU backend cannot run, because {problem}, or use --backend cpu.")
+    return backend == "gpu" or (backend == "auto" and large and gpu_problem() is None)
+
+
+@contextlib.contextmanager
+def array_module(gpu: bool) -> Iterator[ModuleType]:
+    """NumPy, or CuPy with the device to itself."""
+    if not gpu:
+        yield np
+        return
+    import cupy
+    import rmm
+
+    with _one_gpu_task:
+        # RAPIDS routes CuPy's allocations to RMM, whose default makes a driver call for each one.
+        if type(rmm.mr.get_current_device_resource()) is rmm.mr.CudaMemoryResource:
+            rmm.mr.set_current_device_resource(rmm.mr.CudaAsyncMemoryResource())
+        yield cupy
+
+
+def to_host(array: np.ndarray) -> np.ndarray:
+    """A NumPy array, whichever module made `array`."""
+    return array.get() if hasattr(array, "get") else array

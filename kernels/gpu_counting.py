@@ -1,0 +1,76 @@
+"""The GPU's side of word counting: CuPy folds the text by the shared rule, and cuDF splits and counts."""
+
+import functools
+import types
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import cupy
+import numpy as np
+import pyarrow as pa
+from cupyx import jit
+
+from . import words
+from .buffers import contiguous
+from .sparse import Rows
+
+_THREADS = 128
+
+
+def _fold(text: Any, offsets: Any, kinds: Any, folded: Any) -> None:
+    """One block for each document, as `words.fold` does on a CPU."""
+    start, stop = offsets[jit.blockIdx.x], offsets[jit.blockIdx.x + 1]
+    for at in range(start + jit.threadIdx.x, stop, _THREADS):
+        folded[at] = words.fold_ascii(text[at])
+    jit.syncthreads()
+    for at in range(start + jit.threadIdx.x, stop, _THREADS):
+        if words.is_unsettled(text[at]):
+            words.blank(text, kinds, folded, at, start, stop)
+
+
+@functools.cache
+def fold_kernel() -> Any:
+    """`_fold` for CuPy, with the functions of `words` rebuilt as device functions that call each other."""
+    scope = dict(vars(words))
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", FutureWarning)  # CuPy calls its compiler experimental
+        for function in words.RULE:
+            rebuilt = types.FunctionType(function.__code__, scope)
+            scope[function.__name__] = jit.rawkernel(mode="numpy", device=True)(rebuilt)
+        kernel = types.FunctionType(_fold.__code__, globals() | {"words": types.SimpleNamespace(**scope)})
+        return jit.rawkernel(mode="numpy")(kernel)
+
+
+def count(
+    text: np.ndarray, offsets: np.ndarray, respell: Callable[[pa.Array], tuple[pa.Array, np.ndarray]]
+) -> tuple[pa.Array, Rows]:
+    """The vocabulary and each document's counts. Only distinct words and counts leave the device."""
+    import cudf
+    import pylibcudf as plc
+    from cudf.core.tokenize_vocabulary import TokenizeVocabulary
+
+    n_documents, bounds = len(offsets) - 1, cupy.asarray(offsets)
+    folded = cupy.empty(len(text), cupy.uint8)
+    kinds = cupy.asarray(words.character_kinds())
+    fold_kernel()[n_documents, _THREADS](cupy.asarray(text), bounds, kinds, folded)
+    children = [plc.Column.from_array(bounds.astype(cupy.int32))]
+    cupy.cuda.get_current_stream().synchronize()
+    column = plc.Column(
+        plc.DataType(plc.TypeId.STRING), n_documents, plc.gpumemoryview(folded), None, 0, 0, children
+    )
+
+    tokens = cudf.Series.from_pylibcudf(column).str.tokenize(delimiter=" ")  # its index is the document
+    if not len(tokens):
+        empty = np.empty(0, np.int32)
+        return pa.array([], pa.large_string()), Rows(np.zeros(len(offsets), np.int64), empty, empty)
+    spellings = tokens.unique()
+    vocabulary, numbers = respell(contiguous(spellings.to_arrow()))
+    spelling = TokenizeVocabulary(spellings).tokenize(tokens, delimiter=" ").list.leaves.to_cupy()
+    pairs = tokens.index.values.astype(cupy.int64) * len(vocabulary) + cupy.asarray(numbers)[spelling]
+    sizes = cudf.DataFrame({"pair": pairs}).groupby("pair", sort=True).size()
+
+    pairs = sizes.index.values
+    indptr = cupy.searchsorted(pairs, cupy.arange(n_documents + 1, dtype=cupy.int64) * len(vocabulary))
+    columns = (pairs % len(vocabulary)).astype(cupy.int32)
+    return vocabulary, Rows(indptr.get(), columns.get(), sizes.to_cupy().astype(cupy.int32).get())

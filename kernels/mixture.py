@@ -1,0 +1,211 @@
+"""Mixtures of diagonal Gaussians fitted as WEKA's EM fits them, on NumPy or CuPy.
+
+A Gaussian's log density is linear in (1, x, x²), and the same terms are its sufficient statistics. So each
+step of EM is one matrix product, and the ten folds of a cross-validation advance together as one batch.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from types import ModuleType
+
+import numpy as np
+
+from . import kmeans
+from .engines import Backend, array_module, to_host, use_gpu
+
+_FOLDS = 10
+_MAX_ITERATIONS = 100
+_MIN_GAIN = 1e-6  # in mean log-likelihood
+_MIN_DEVIATION = 1e-6
+_START_ROWS = 1000  # k-means restarts see this many rows; the best one then meets all of them
+_GPU_ROWS = 100_000  # an estimate of the cross-validated rows that repay loading RAPIDS
+
+
+@dataclass(frozen=True)
+class Mixture:
+    """A weight, and a mean and standard deviation for each feature, for each cluster."""
+
+    weights: np.ndarray
+    means: np.ndarray
+    deviations: np.ndarray
+
+    def assign(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each row's likeliest cluster, that cluster's posterior, and the row's log-likelihood."""
+        parts = [(odds.argmax(0), 1 / total, likelihood) for odds, total, likelihood in self._weigh(points)]
+        clusters, probabilities, likelihoods = (np.concatenate(column) for column in zip(*parts, strict=True))
+        return clusters, probabilities, likelihoods
+
+    def posteriors(self, points: np.ndarray) -> np.ndarray:
+        """Rows by clusters."""
+        return np.concatenate([(odds / total).T for odds, total, _ in self._weigh(points)])
+
+    def _weigh(self, points: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
+        centre = self.weights @ self.means
+        lines = _log_density(np, self.weights[None], (self.means - centre)[None], self.deviations[None] ** 2)
+        for block in _blocks(np, max(len(points), 1), len(self.weights)):
+            yield tuple(batch[0] for batch in _weigh(np, lines, _terms(np, (points[block] - centre).T)))
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A mixture, with the held-out log-likelihood of each number of clusters that was tried, from one up."""
+
+    mixture: Mixture
+    curve: list[float]
+    engine: str
+
+
+def fit_mixture(
+    points: np.ndarray,
+    clusters: int | None,
+    max_clusters: int,
+    cv_sample: int,
+    seed: int,
+    backend: Backend,
+) -> Fit:
+    """Fit rows of features. Without `clusters`, add clusters while the ten-fold likelihood improves."""
+    shuffled = points[np.random.default_rng(seed).permutation(len(points))]
+    sample = shuffled[: cv_sample or None]
+    gpu = use_gpu(backend, clusters is None and len(sample) >= _GPU_ROWS)
+    curve: list[float] = []
+    with array_module(gpu) as xp:
+        if clusters is None:
+            clusters, curve = _choose_clusters(_Problem(xp, sample), max_clusters, seed)
+        mixture = _Problem(xp, shuffled).fit(clusters, np.random.default_rng([seed, clusters]))
+    return Fit(mixture, curve, "cuml+cupy" if gpu else "numba+numpy")
+
+
+def _choose_clusters(problem: "_Problem", most: int, seed: int) -> tuple[int, list[float]]:
+    n_rows, curve = problem.terms.shape[1], list[float]()
+    if n_rows < _FOLDS:
+        return 1, curve
+    for k in range(1, min(most, n_rows * (_FOLDS - 1) // _FOLDS) + 1):
+        curve.append(problem.cross_validate(k, np.random.default_rng([seed, k])))
+        if k > 1 and curve[-1] - curve[-2] <= _MIN_GAIN:
+            return k - 1, curve
+    return len(curve), curve
+
+
+def _terms(xp: ModuleType, features: np.ndarray) -> np.ndarray:
+    return xp.concatenate([xp.ones((1, features.shape[1])), features, features**2])
+
+
+def _blocks(xp: ModuleType, n_rows: int, height: int) -> Iterator[slice]:
+    """Row ranges whose table of clusters by rows fits a CPU's cache, or fills a GPU."""
+    width = max(256, (1 << 16 if xp is np else 1 << 26) // height)
+    return (slice(first, first + width) for first in range(0, n_rows, width))
+
+
+def _log_density(xp: ModuleType, weights: np.ndarray, means: np.ndarray, variances: np.ndarray) -> np.ndarray:
+    """The coefficients of the terms, as models by clusters by terms. A weight of zero never wins a row."""
+    log_weights = xp.where(weights > 0, xp.log(xp.maximum(weights, 1e-300)), -1e300)
+    constant = log_weights - 0.5 * (xp.log(2 * np.pi * variances) + means**2 / variances).sum(2)
+    return xp.concatenate([constant[..., None], means / variances, -0.5 / variances], axis=2)
+
+
+def _weigh(xp: ModuleType, lines: np.ndarray, terms: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The E step: each cluster's odds against a row's likeliest, their total, and the log-likelihood."""
+    odds = (lines.reshape(-1, len(terms)) @ terms).reshape(*lines.shape[:2], -1)
+    peak = odds.max(1)
+    odds -= peak[:, None]
+    xp.exp(xp.maximum(odds, -200.0, out=odds), out=odds)  # CPUs are slow on numbers near underflow
+    total = odds.sum(1)
+    return odds, total, peak + xp.log(total)
+
+
+class _Problem:
+    """Shuffled rows, standardised so that differences of squares keep their precision."""
+
+    def __init__(self, xp: ModuleType, points: np.ndarray) -> None:
+        features = np.ascontiguousarray(points.T, dtype=np.float64)
+        self.xp, self.centre = xp, features.mean(1)
+        spans = np.ptp(features, axis=1)
+        self.scale = np.where(spans > 0, features.std(1), 1.0)
+        features = features - self.centre[:, None]
+        self.host_terms = _terms(np, features / self.scale[:, None])
+        self.terms = xp.asarray(self.host_terms)
+        self.ranged = features / np.where(spans > 0, spans, 1.0)[:, None]  # WEKA's k-means distance
+        self.identities = np.unique(points[: 2 * _START_ROWS], axis=0, return_inverse=True)[1]
+        self.least = xp.asarray((_MIN_DEVIATION / self.scale) ** 2)
+
+    def fit(self, k: int, rng: np.random.Generator) -> Mixture:
+        rows = np.arange(self.terms.shape[1])
+        centres, _ = self._restarts(rows, k, rng)
+        labels = kmeans.refine(self.ranged, centres, gpu=self.xp is not np)
+        everyone = self.xp.ones((1, len(rows)))
+        model = self._iterate(self._hard_sums(rows, labels, len(centres))[None], everyone)
+        weights, means, variances = (to_host(batch[0]) for batch in model)
+        order = [cluster for cluster in np.lexsort(means.T[::-1]) if weights[cluster] > 0]
+        return Mixture(
+            weights[order], means[order] * self.scale + self.centre, variances[order] ** 0.5 * self.scale
+        )
+
+    def cross_validate(self, k: int, rng: np.random.Generator) -> float:
+        """The mean over folds of the held-out rows' mean log-likelihood."""
+        training = np.arange(self.terms.shape[1]) % _FOLDS != np.arange(_FOLDS)[:, None]
+        starts = []
+        for fold in training:
+            rows = np.flatnonzero(fold)[:_START_ROWS]
+            starts.append(self._hard_sums(rows, self._restarts(rows, k, rng)[1], k))
+        included = self.xp.asarray(training, dtype=np.float64)
+        _, likelihoods = self._expect(self._iterate(np.stack(starts), included), 1 - included)
+        return float(likelihoods.mean() - np.log(self.scale).sum())
+
+    def _restarts(self, rows: np.ndarray, k: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        rows = rows[:_START_ROWS]
+        return kmeans.best_of_restarts(self.ranged[:, rows], self.identities[rows], k, rng)
+
+    def _hard_sums(self, rows: np.ndarray, labels: np.ndarray, k: int) -> np.ndarray:
+        return np.stack([np.bincount(labels, term[rows], k) for term in self.host_terms], axis=1)
+
+    def _iterate(self, starts: np.ndarray, included: np.ndarray) -> tuple[np.ndarray, ...]:
+        """Run EM for each model of a batch, on the rows it includes, until its likelihood stops rising."""
+        xp = self.xp
+        overall = xp.maximum(self._moments((included @ self.terms.T)[:, None], unbiased=True)[2], self.least)
+        model = self._maximise(xp.asarray(starts), overall, unbiased=True)
+        previous = tuple(part.copy() for part in model)
+        running, reached = np.arange(len(starts)), np.full(len(starts), -np.inf)
+        for _ in range(_MAX_ITERATIONS):
+            sums, likelihoods = self._expect(tuple(part[running] for part in model), included[running])
+            gains, reached[running] = likelihoods - reached[running], likelihoods
+            fell, rising = running[gains < 0], np.flatnonzero(gains >= _MIN_GAIN)
+            running = running[rising]
+            improved = self._maximise(sums[rising], overall[running])
+            for part, before, after in zip(model, previous, improved, strict=True):
+                if len(fell):
+                    part[fell] = before[fell]
+                before[running], part[running] = part[running], after
+            if not len(running):
+                break
+        return model
+
+    def _expect(self, model: tuple[np.ndarray, ...], included: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each cluster's weighted sums of the terms, and each model's mean log-likelihood."""
+        xp = self.xp
+        lines = _log_density(xp, *model)
+        sums, likelihoods = xp.zeros(lines.shape), xp.zeros(len(lines))
+        for block in _blocks(xp, self.terms.shape[1], model[0].size):
+            odds, total, likelihood = _weigh(xp, lines, self.terms[:, block])
+            odds *= (included[:, block] / total)[:, None]
+            sums += (odds.reshape(-1, odds.shape[2]) @ self.terms[:, block].T).reshape(lines.shape)
+            likelihoods += (likelihood * included[:, block]).sum(1)
+        return sums * (model[0] > 0)[..., None], to_host(likelihoods / included.sum(1))
+
+    def _moments(self, sums: np.ndarray, unbiased: bool) -> tuple[np.ndarray, ...]:
+        xp, n_features = self.xp, len(self.scale)
+        mass = xp.maximum(sums[..., :1], 1e-300)
+        means = sums[..., 1 : 1 + n_features] / mass
+        variances = sums[..., 1 + n_features :] / mass - means**2
+        variances *= variances > 1e-13 * means**2  # anything smaller is rounding in that subtraction
+        return sums[..., 0], means, variances * mass / xp.maximum(mass - 1, 1) if unbiased else variances
+
+    def _maximise(
+        self, sums: np.ndarray, overall: np.ndarray, unbiased: bool = False
+    ) -> tuple[np.ndarray, ...]:
+        """The M step. As in WEKA, a cluster that collapses onto one value takes the feature's whole spread."""
+        mass, means, variances = self._moments(sums, unbiased)
+        return (
+            mass / mass.sum(1, keepdims=True),
+            means,
+            self.xp.where(variances > self.least, variances, overall),
+        )

@@ -1,0 +1,140 @@
+"""What a word is. The CPU and the GPU compile the same functions from this file.
+
+A word starts at a letter or digit and runs on through letters, digits, combining marks and apostrophes
+that have a letter or digit after them. `blank` finds that extent in the raw bytes. Case and Unicode
+normalisation change a word's length, so `respell` applies them afterwards, once for each distinct word.
+"""
+
+import functools
+import re
+import unicodedata
+
+import numpy as np
+from numba import njit
+from numba.extending import register_jitable
+
+UNICODE_VERSION = unicodedata.unidata_version
+SPACE = 0x20
+SEPARATOR, LETTER, MARK, APOSTROPHE = range(4)
+
+# Soft hyphens, direction marks, word joiners and variation selectors neither split a word nor spell it.
+_INVISIBLE = re.compile(
+    "[\u00ad\u061c\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufe00-\ufe0f\ufeff\U000e0100-\U000e01ef]"
+)
+_JOINERS = [0x200C, 0x200D]  # part of the spelling in Persian and in Indic scripts
+_helper = register_jitable(_nrt=False, forceinline=True)  # no reference counts in the inner loop
+
+
+@functools.cache
+def character_kinds() -> np.ndarray:
+    """The kind of every value that four UTF-8 bytes can hold."""
+    assigned = np.r_[:0xD800, 0xE000:0x34000, 0xE0000:0xE0200].astype("<u4")
+    characters = assigned.tobytes().decode("utf-32-le")
+    category = np.frombuffer("".join(map(unicodedata.category, characters)).encode(), "S1")[::2]
+    kinds = np.full(1 << 21, SEPARATOR, np.uint8)
+    kinds[assigned[(category == b"L") | (category == b"N")]] = LETTER
+    kinds[assigned[category == b"M"]] = MARK
+    kinds[[*map(ord, _INVISIBLE.findall(characters)), *_JOINERS]] = MARK
+    kinds[[ord("'"), ord("’")]] = APOSTROPHE
+    return kinds
+
+
+def respell(words: str) -> str:
+    """Lower case, NFC and one kind of apostrophe, for any number of words separated by spaces."""
+    words = unicodedata.normalize("NFC", _INVISIBLE.sub("", words).replace("’", "'"))
+    # Python lowers the Turkish dotted capital to two code points, which would not match the plain "i".
+    return unicodedata.normalize("NFC", words.replace("İ", "i").lower())
+
+
+@_helper
+def fold_ascii(byte: int) -> int:
+    """Lower an ASCII letter and blank ASCII punctuation, without a branch. `blank` settles the rest."""
+    lower = byte | 0x20
+    is_letter = (lower >= 0x61) & (lower <= 0x7A)
+    is_kept = (byte >= 0x80) | ((byte >= 0x30) & (byte <= 0x39)) | (byte == 0x27)
+    return lower if is_letter else byte if is_kept else SPACE
+
+
+@_helper
+def is_unsettled(byte: int) -> bool:
+    """Whether `byte` starts a character that `fold_ascii` cannot judge alone."""
+    return (byte >= 0xC0) | (byte == 0x27)
+
+
+@_helper
+def _next(text: np.ndarray, at: int, stop: int) -> int:
+    at += 1
+    while at < stop and (text[at] & 0xC0) == 0x80:
+        at += 1
+    return at
+
+
+@_helper
+def _previous(text: np.ndarray, at: int, start: int) -> int:
+    at -= 1
+    while at > start and (text[at] & 0xC0) == 0x80:
+        at -= 1
+    return at
+
+
+@_helper
+def _kind(text: np.ndarray, kinds: np.ndarray, at: int, start: int, stop: int) -> int:
+    if at < start or at >= stop:
+        return SEPARATOR
+    code = text[at] + 0
+    trailing = 0 if code < 0xC0 else 1 if code < 0xE0 else 2 if code < 0xF0 else 3
+    if trailing > 0:
+        code &= 0x3F >> trailing
+    for following in range(at + 1, min(at + 1 + trailing, stop)):
+        code = (code << 6) | (text[following] & 0x3F)
+    return kinds[code] + 0
+
+
+@_helper
+def blank(text: np.ndarray, kinds: np.ndarray, folded: np.ndarray, at: int, start: int, stop: int) -> None:
+    """Write spaces over the character at `at` unless it is part of a word in `text[start:stop]`.
+
+    It reads only `text` and writes only spaces, so characters can be settled in any order or all at once.
+    """
+    kind = _kind(text, kinds, at, start, stop)
+    if kind == LETTER:
+        return
+    before = _previous(text, at, start)
+    end = _next(text, at, stop)
+    if kind == MARK:
+        base = _kind(text, kinds, before, start, stop)
+        if (base == LETTER) | (base == MARK):
+            return
+        while _kind(text, kinds, end, start, stop) == MARK:  # the first stray mark answers for its run
+            end = _next(text, end, stop)
+    elif kind == APOSTROPHE and _kind(text, kinds, end, start, stop) == LETTER:
+        while _kind(text, kinds, before, start, stop) == MARK:
+            before = _previous(text, before, start)
+        if _kind(text, kinds, before, start, stop) == LETTER:
+            return
+    for position in range(at, end):
+        folded[position] = SPACE
+
+
+RULE = (fold_ascii, is_unsettled, _next, _previous, _kind, blank)
+
+
+@njit(nogil=True, cache=True)
+def fold(text: np.ndarray, offsets: np.ndarray, kinds: np.ndarray, folded: np.ndarray) -> None:
+    """Fill `folded` with `text`, ASCII in lower case and everything but words turned to spaces."""
+    pending = np.zeros(8 * 512, np.uint8)
+    groups = pending.view(np.uint64)
+    document = 0
+    for at in range(len(text)):
+        folded[at] = fold_ascii(text[at])
+    for first in range(0, len(text), len(pending)):
+        block = text[first : first + len(pending)]
+        for at in range(len(block)):
+            pending[at] = is_unsettled(block[at])
+        for group in range(len(groups)):
+            if groups[group]:  # most groups of eight bytes hold nothing to settle
+                for at in range(8 * group, min(8 * group + 8, len(block))):
+                    if pending[at]:
+                        while offsets[document + 1] <= first + at:
+                            document += 1
+                        blank(text, kinds, folded, first + at, offsets[document], offsets[document + 1])
