@@ -1,0 +1,5 @@
+"""Files in, Arrow partitions out."""
+
+from .errors import InputError
+
+__all__ = ["InputError"]

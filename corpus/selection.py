@@ -1,0 +1,26 @@
+"""The options that say what a job reads. It imports nothing heavy, so that `--help` stays quick."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from .errors import InputError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Selection:
+    """Which columns and rows a job reads. Each field is the command-line option of that name."""
+
+    label: str | None = None
+    text: str | None = None
+    author: str | None = None
+    where: Mapping[str, str | Sequence[str]] = field(default_factory=dict)
+    bins: Sequence[float] = ()
+    max_per_author: int | None = None
+    keep_duplicates: bool = False
+    encoding: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.bins and not self.label:
+            raise InputError("--bins cuts a label into bands. Name the label with --label.")
+        if self.max_per_author is not None and self.max_per_author < 1:
+            raise InputError("--max-per-author is at least 1.")
