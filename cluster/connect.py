@@ -1,0 +1,74 @@
+"""Starting or joining a dask.distributed cluster."""
+
+import contextlib
+import logging
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import dask
+import distributed
+from dask.system import CPU_COUNT
+
+from ..corpus import InputError
+from ..kernels.engines import Backend, gpu_count, use_gpu
+
+# `host` alone would leave both dashboards listening on every interface.
+_LOOPBACK = {
+    "host": "127.0.0.1",
+    "scheduler_port": 0,
+    "dashboard_address": "127.0.0.1:0",
+    "worker_dashboard_address": "127.0.0.1:0",
+}
+_CONNECT_SECONDS = 5
+_WORKER_SECONDS = 600  # a batch queue may start the workers well after their scheduler
+
+
+@contextlib.contextmanager
+def connect(scheduler: Any, workers: int | None, backend: Backend) -> Iterator[distributed.Client]:
+    """A client for an address, a scheduler file or a new local cluster. A caller's own client stays open."""
+    with contextlib.ExitStack() as stack:
+        # The arrays of labels and list shares that tasks carry are large only beside Dask's 10 MB.
+        stack.enter_context(dask.config.set({"distributed.admin.large-graph-warning-threshold": "1GB"}))
+        if isinstance(scheduler, distributed.Client):
+            client = scheduler
+        elif workers:
+            local = stack.enter_context(_local_cluster(workers, backend))
+            client = stack.enter_context(distributed.Client(local, set_as_default=False))
+        else:
+            client = stack.enter_context(_join(str(scheduler)))
+        try:
+            client.wait_for_workers(1, timeout=_WORKER_SECONDS)
+        except TimeoutError:
+            raise InputError(
+                f"No worker joined the scheduler in {_WORKER_SECONDS} s. Start `dask worker`."
+            ) from None
+        yield client
+
+
+def _local_cluster(workers: int, backend: Backend) -> Any:
+    if use_gpu(backend, large=True) and (backend == "gpu" or workers <= gpu_count()):
+        from dask_cuda import LocalCUDACluster
+
+        if workers > gpu_count():
+            raise InputError(
+                f"--workers {workers} needs one GPU for each worker, and there are {gpu_count()}."
+            )
+        return LocalCUDACluster(n_workers=workers, rmm_async=True, silence_logs=logging.ERROR, **_LOOPBACK)
+    threads = max(1, CPU_COUNT // workers)
+    return distributed.LocalCluster(
+        n_workers=workers, threads_per_worker=threads, silence_logs=logging.ERROR, **_LOOPBACK
+    )
+
+
+def _join(scheduler: str) -> distributed.Client:
+    is_file = Path(scheduler).is_file()
+    if not is_file and ":" not in scheduler:
+        raise InputError(
+            f"--scheduler takes an address such as tcp://HOST:8786 or a file; {scheduler} is neither."
+        )
+    place = {"scheduler_file" if is_file else "address": scheduler}
+    try:
+        return distributed.Client(**place, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"The scheduler at {scheduler} cannot be reached: {error}") from None

@@ -1,0 +1,111 @@
+"""Reading a corpus as partitions. Texts and their counts stay on the workers; a few numbers a row come back."""
+
+import contextlib
+import functools
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from dask import delayed
+from dask.delayed import Delayed
+from dask.system import CPU_COUNT
+
+from ..corpus import InputError
+from ..corpus.roster import FINGERPRINT, LENGTH
+from ..corpus.schema import PARTITION_BYTES, Columns, Piece, notes_of
+from ..kernels.counting import WordCounts, count_words, counting_engine, fingerprint
+from ..kernels.engines import Backend
+from .runner import Runner
+
+WORDS = " words"
+_PROCESS_BYTES = 96 << 20  # below this, starting reader processes costs more than they save
+
+
+@dataclass(frozen=True)
+class Counted:
+    """A corpus after one reading: word counts by partition, and everything but the text by row."""
+
+    parts: list[Delayed]
+    lengths: list[int]
+    rows: pa.Table
+    notes: dict[str, Counter[str]]
+
+    @property
+    def words(self) -> np.ndarray:
+        return self.rows[WORDS].to_numpy()
+
+    def split(self, by_row: np.ndarray) -> list[np.ndarray]:
+        """An array with a value for each row, cut to match `parts`."""
+        return np.split(by_row, np.cumsum(self.lengths)[:-1])
+
+    def followed_by(self, other: "Counted") -> "Counted":
+        """Both corpora as one. The notes stay this one's."""
+        rows = join_rows([self.rows, other.rows])
+        return Counted(self.parts + other.parts, self.lengths + other.lengths, rows, self.notes)
+
+
+@contextlib.contextmanager
+def reading(runner: Runner, pieces: Sequence[Piece], columns: Columns) -> Iterator[list[Delayed]]:
+    """A task for each partition's table, to be run inside this block."""
+    with contextlib.ExitStack() as stack:
+        processes = None
+        if (
+            runner.client is None
+            and CPU_COUNT > 1
+            and sum(p.size for p in pieces if p.holds_gil) > _PROCESS_BYTES
+        ):
+            import loky  # unlike multiprocessing, it does not run the caller's script again
+
+            processes = stack.enter_context(loky.ProcessPoolExecutor(min(CPU_COUNT, len(pieces))))
+        tables = []
+        for piece in pieces:
+            read = functools.partial(piece.read, columns)
+            if processes and piece.holds_gil:
+                read = functools.partial(_in_process, processes, read)
+            table, n_slices = delayed(read, name="read")(), max(1, round(piece.size / PARTITION_BYTES))
+            tables += (
+                [delayed(_slice)(table, at, n_slices) for at in range(n_slices)] if n_slices > 1 else [table]
+            )
+        yield tables
+
+
+def count_corpus(
+    runner: Runner, pieces: Sequence[Piece], columns: Columns, stage_name: str = "count"
+) -> Counted:
+    """Read, fingerprint and count every text, once."""
+    size = sum(piece.size for piece in pieces)
+    with runner.stage(stage_name) as stage, reading(runner, pieces, columns) as tables:
+        results = runner.persist([delayed(_count)(table, runner.backend, size) for table in tables])
+        rows, engines = zip(*runner.compute([result[1:] for result in results]), strict=True)
+        parts = runner.persist([result[0] for result in results])
+        stage.engines.update(engines)
+    return Counted(parts, [len(table) for table in rows], join_rows(rows), notes_of(rows))
+
+
+def join_rows(tables: Sequence[pa.Table]) -> pa.Table:
+    """One table, with nulls where a part lacks a column."""
+    try:
+        return pa.concat_tables(tables, promote_options="permissive")
+    except pa.ArrowTypeError as error:
+        raise InputError(f"The inputs give one column different types. {error}") from None
+
+
+def _in_process(processes: Any, read: Callable[[], pa.Table]) -> pa.Table:
+    return processes.submit(read).result()
+
+
+def _slice(table: pa.Table, at: int, n_slices: int) -> pa.Table:
+    part = table[len(table) * at // n_slices : len(table) * (at + 1) // n_slices]
+    return part.replace_schema_metadata() if at else part  # the reader's notes count once
+
+
+def _count(table: pa.Table, backend: Backend, corpus_bytes: int) -> tuple[WordCounts, pa.Table, str]:
+    engine = counting_engine(backend, corpus_bytes)
+    counts, (hashes, lengths) = count_words(table["text"], engine), fingerprint(table["text"])
+    rows = table.drop_columns("text")
+    for name, values in ((FINGERPRINT, hashes), (LENGTH, lengths), (WORDS, counts.rows.totals())):
+        rows = rows.append_column(name, pa.array(values))
+    return counts, rows, engine

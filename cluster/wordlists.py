@@ -1,0 +1,87 @@
+"""The passes over a corpus's counts that make word lists and measure rows against them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+from dask import delayed
+from dask.delayed import Delayed
+
+from ..kernels import wordlists
+from ..kernels.counting import WordCounts, merge
+from ..kernels.sparse import Rows, stack
+from .graphs import exchange, tree
+from .partitions import Counted
+from .runner import Runner
+
+_PARTS_PER_BUCKET = 8
+
+
+@dataclass(frozen=True)
+class Selected:
+    """A corpus's counts of a few words, by partition."""
+
+    words: pa.Array
+    parts: list[Delayed]
+
+
+@dataclass(frozen=True)
+class _AuthorShare:
+    """One partition's counts for the authors of one bucket."""
+
+    authors: np.ndarray
+    rows: Rows
+
+
+def candidate_words(
+    runner: Runner, corpus: Counted, labels: np.ndarray, rule: wordlists.ListRule
+) -> pa.Array:
+    """Apply `rule` to the whole corpus's counts by class. Rows labelled -1 take no part."""
+    n_classes = int(labels.max()) + 1
+    parts = zip(corpus.parts, corpus.split(labels), strict=True)
+    by_class = [delayed(WordCounts.by_group)(part, groups, n_classes) for part, groups in parts]
+    return runner.compute([delayed(rule.candidates)(tree(merge, by_class))])[0]
+
+
+def select_words(runner: Runner, corpus: Counted, words: pa.Array) -> Selected:
+    shared = delayed(words, traverse=False)
+    return Selected(
+        words, runner.persist([delayed(WordCounts.select)(part, shared) for part in corpus.parts])
+    )
+
+
+def author_sums(
+    runner: Runner, selected: Selected, authors: list[np.ndarray], classes: np.ndarray, sizes: np.ndarray
+) -> np.ndarray:
+    """`wordlists.author_sums` for authors whose rows may lie in any partitions. Author -1 takes no part."""
+    n_buckets, shape = -(-len(authors) // _PARTS_PER_BUCKET), (int(classes.max()) + 1, len(selected.words))
+    splits = [delayed(_by_bucket)(*part, n_buckets) for part in zip(selected.parts, authors, strict=True)]
+    sums = [
+        delayed(_bucket_sums)(shares, classes[bucket::n_buckets], sizes[bucket::n_buckets], shape)
+        for bucket, shares in enumerate(exchange(splits, n_buckets))
+    ]
+    return runner.compute([tree(sum, sums)])[0]
+
+
+def list_hits(runner: Runner, selected: Selected, lists: list[pa.Array]) -> np.ndarray:
+    """How many of each row's words are on each list."""
+    members = delayed(wordlists.membership(selected.words, lists), traverse=False)
+    return np.concatenate(runner.compute([delayed(Rows.times)(part, members) for part in selected.parts]))
+
+
+def _by_bucket(rows: Rows, authors: np.ndarray, n_buckets: int) -> list[_AuthorShare]:
+    shares = []
+    for bucket in range(n_buckets):
+        inside = (authors >= 0) & (authors % n_buckets == bucket)
+        present, groups = np.unique(authors[inside] // n_buckets), np.full(len(authors), -1)
+        groups[inside] = np.searchsorted(present, authors[inside] // n_buckets)
+        shares.append(_AuthorShare(present, rows.by_group(groups, len(present))))
+    return shares
+
+
+def _bucket_sums(
+    shares: list[_AuthorShare], classes: np.ndarray, sizes: np.ndarray, shape: tuple[int, int]
+) -> np.ndarray:
+    authors = np.concatenate([share.authors for share in shares])
+    by_author = stack([share.rows for share in shares]).by_group(authors, len(classes))
+    return wordlists.author_sums(by_author, classes, sizes, shape)
