@@ -1,0 +1,24 @@
+"""The `sociolect` command. Jobs are imported only when they run, so that `--help` answers at once."""
+
+import gc
+import os
+import sys
+
+from ...corpus import InputError
+from .commands import app
+
+
+def main() -> None:
+    # Dask supplies the parallelism, and idle BLAS threads spin on the cores that it needs.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(100_000)  # loading Numba makes a million objects and no garbage
+    try:
+        app(prog_name="sociolect")
+    except Exception as error:
+        from ...kernels.engines import EngineError
+
+        if not isinstance(error, InputError | EngineError | OSError):
+            raise
+        sys.exit(f"Error: {error}")
+    finally:
+        gc.freeze()  # spares the collector a last walk over everything

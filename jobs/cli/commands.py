@@ -1,0 +1,181 @@
+"""One function for each command. Its parameters are those of the job's `run`, so it passes on `locals()`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..options import DEFAULT_HOLDOUT, LexiconOptions
+from . import display
+from . import parameters as p
+from .parameters import option
+
+app = typer.Typer(
+    help="Find the words that set groups of authors apart, and how far the finding holds. Start with: sociolect demo",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+@app.command()
+def demo(
+    output: p.Output = Path("demo"),
+    overwrite: p.Overwrite = False,
+    backend: p.Backend = "auto",
+    workers: p.Workers = None,
+    scheduler: p.Scheduler = None,
+) -> None:
+    """Run every job on a synthetic corpus with planted differences."""
+    given = dict(locals())
+    with display.progress() as progress:
+        from .. import demo as job
+
+        results = job.run(**given, progress=progress)
+    for name, result in results.items():
+        display.study(result.summary, result.words, output / name)
+
+
+@app.command()
+def inspect(
+    inputs: p.Inputs,
+    label: Annotated[str | None, option("Input", p.LABEL_HELP, metavar="COLUMN")] = None,
+    text: p.Text = None,
+    author: p.Author = None,
+    where: p.Where = None,
+    bins: p.Bins = None,
+    max_per_author: p.MaxPerAuthor = None,
+    keep_duplicates: p.KeepDuplicates = False,
+    encoding: p.Encoding = None,
+    as_json: p.AsJson = False,
+    backend: p.Backend = "auto",
+    workers: p.Workers = None,
+    scheduler: p.Scheduler = None,
+) -> None:
+    """Show what a corpus holds, and what a job would drop and why."""
+    given = p.job_arguments(locals())
+    del given["as_json"]
+    with display.progress() as progress:
+        from .. import inspect as job
+
+        found = job.run(**given, progress=progress)
+    if as_json:
+        print(json.dumps(found, indent=1))
+    else:
+        display.inspection(found)
+
+
+@app.command()
+def convert(
+    inputs: p.Inputs,
+    output: p.Output,
+    overwrite: p.Overwrite = False,
+    text: p.Text = None,
+    author: p.Author = None,
+    encoding: p.Encoding = None,
+    workers: p.Workers = None,
+    scheduler: p.Scheduler = None,
+) -> None:
+    """Save a corpus as a Parquet data set grouped by author, for quick reruns."""
+    given = dict(locals())
+    with display.progress() as progress:
+        from .. import convert as job
+
+        written = job.run(**given, progress=progress)
+    display.conversion(written, output)
+
+
+@app.command(epilog="Example: sociolect lexicon blogs.zip --label gender -o run/")
+def lexicon(
+    inputs: p.Inputs,
+    label: Annotated[str, option("Input", p.LABEL_HELP, metavar="COLUMN")],
+    text: p.Text = None,
+    author: p.Author = None,
+    where: p.Where = None,
+    bins: p.Bins = None,
+    max_per_author: p.MaxPerAuthor = None,
+    keep_duplicates: p.KeepDuplicates = False,
+    encoding: p.Encoding = None,
+    min_count: Annotated[
+        int, option("Lists", "Uses by its class that a word needs.")
+    ] = LexiconOptions.min_count,
+    ratio: Annotated[float, option("Lists", "Its class's rate over the rest's.")] = LexiconOptions.ratio,
+    raw_counts: Annotated[bool, option("Lists", "Compare counts, not rates.", "--raw-counts")] = False,
+    min_authors: Annotated[
+        int, option("Lists", "Authors in its class who use it.")
+    ] = LexiconOptions.min_authors,
+    lists: Annotated[str | None, option("Lists", "Use only these classes' lists.", metavar="A,B")] = None,
+    sweep: Annotated[
+        bool, option("Lists", "Also score five ratios, each list alone and together.", "--sweep")
+    ] = False,
+    holdout: Annotated[
+        float | None,
+        option(
+            "Clusters",
+            "The share of authors to cluster and score; 0 scores nothing.",
+            show_default=str(DEFAULT_HOLDOUT),
+        ),
+    ] = None,
+    test: Annotated[
+        Path | None, option("Clusters", "Cluster and score this labelled corpus instead.")
+    ] = None,
+    target: Annotated[Path | None, option("Clusters", "Cluster this unlabelled corpus instead.")] = None,
+    clusters: Annotated[
+        int | None, option("Clusters", "How many.", show_default="by cross-validation")
+    ] = None,
+    max_clusters: Annotated[
+        int, option("Clusters", "The most that are tried.")
+    ] = LexiconOptions.max_clusters,
+    cv_sample: Annotated[
+        int, option("Clusters", "Rows to cross-validate on; 0 is all.")
+    ] = LexiconOptions.cv_sample,
+    smoothing: Annotated[
+        float, option("Clusters", "Average words added to each row to steady short ones; the paper has 0.")
+    ] = LexiconOptions.smoothing,
+    seed: Annotated[int, option("Clusters", "Fixes the split and the random starts.")] = LexiconOptions.seed,
+    output: p.Output = Path("sociolect-lexicon"),
+    overwrite: p.Overwrite = False,
+    note: Annotated[str, option("Output", "A line for the top of the report.", show_default=False)] = "",
+    backend: p.Backend = "auto",
+    workers: p.Workers = None,
+    scheduler: p.Scheduler = None,
+) -> None:
+    """List each class's distinguishing words, and cluster unseen authors by them with EM."""
+    given = p.job_arguments(locals()) | {"lists": lists.split(",") if lists else []}
+    with display.progress() as progress:
+        from .. import lexicon as job
+
+        result = job.run(**given, progress=progress)
+    display.study(result.summary, result.words, output)
+
+
+@app.command()
+def predict(
+    run_folder: Annotated[Path, typer.Argument(metavar="RUN_DIR", help="The folder of a finished run.")],
+    inputs: p.Inputs,
+    text: p.Text = None,
+    author: p.Author = None,
+    encoding: p.Encoding = None,
+    output: p.Output = Path("sociolect-predict"),
+    overwrite: p.Overwrite = False,
+    backend: p.Backend = "auto",
+    workers: p.Workers = None,
+    scheduler: p.Scheduler = None,
+) -> None:
+    """Label a corpus with the model of a finished run."""
+    given = dict(locals())
+    with display.progress() as progress:
+        from .. import predict as job
+
+        result = job.run(**given, progress=progress)
+    display.prediction(result.summary, output)
+
+
+@app.command()
+def doctor() -> None:
+    """Show versions, GPUs and engines, and what to install."""
+    from .. import doctor as job
+
+    display.health(job.run())

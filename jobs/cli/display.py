@@ -1,0 +1,143 @@
+"""What the commands print. Results go to standard output, and progress to standard error."""
+
+import contextlib
+import itertools
+import logging
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+_SHOWN_CLASSES = 12
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+
+console = Console(markup=False, highlight=False, emoji=False)  # a corpus's text is never markup
+
+
+@contextlib.contextmanager
+def progress() -> Iterator[Callable[[str, int, int], None]]:
+    """A bar for the current stage, on a terminal."""
+    from rich import progress as bars
+
+    errors = Console(stderr=True, markup=False, highlight=False)
+    columns = (bars.SpinnerColumn(), "{task.description:<12}", bars.BarColumn(), bars.TimeElapsedColumn())
+    with bars.Progress(*columns, console=errors, transient=True, disable=not errors.is_terminal) as bar:
+        log = logging.getLogger("sociolect")
+        log.handlers, log.level, log.propagate = [logging.StreamHandler()], logging.INFO, False
+        task = bar.add_task("starting", total=None)
+        # One more than the total, because Rich stops the clock of a bar that is full.
+        yield lambda stage, done, total: bar.update(task, description=stage, completed=done, total=total + 1)
+
+
+def study(summary: dict[str, Any], words: Any, folder: Path) -> None:
+    if summary["options"]["note"]:
+        _say(summary["options"]["note"], style="bold yellow")
+    for role in ("input", "test", "target"):
+        if role in summary:
+            _tally(role.capitalize(), summary[role])
+    first_rows = itertools.accumulate(summary["lists"].values(), initial=0)
+    lists = [
+        (name, f"{size:,}", " ".join(words["word"][first : first + min(size, 8)].to_pylist()))
+        for (name, size), first in zip(summary["lists"].items(), first_rows, strict=False)
+    ]
+    _table(("List", "Words", "Surest"), lists, most=_SHOWN_CLASSES)
+    scores = [
+        (
+            s["model"],
+            s["unit"],
+            f"{s['value']:.1%}",
+            f"{s['low']:.1%} to {s['high']:.1%}",
+            f"{s['baseline']:.1%}",
+        )
+        for s in summary["scores"]
+        if s["variant"] == summary["scores"][0]["variant"]
+    ]
+    _table(("Model", "Per", "Accuracy", "95% interval", "Baseline"), scores)
+    _say(f"Report: {folder / 'report.html'}")
+
+
+def prediction(summary: dict[str, Any], folder: Path) -> None:
+    _tally("Input", summary["input"])
+    _table(("Predicted", "Documents"), [(name, f"{n:,}") for name, n in sorted(summary["predicted"].items())])
+    _say(f"Assignments: {folder / 'assignments.parquet'}")
+
+
+def inspection(found: dict[str, Any]) -> None:
+    _tally("Input", found)
+    for name in ("documents_per_author", "words_per_document", "repeats"):
+        _say(f"{name.replace('_', ' ').capitalize()}: {_pairs(found[name])}.")
+    classes = [(name, f"{n['documents']:,}", f"{n['authors']:,}") for name, n in found["classes"].items()]
+    _table(("Class", "Documents", "Authors"), classes, most=4 * _SHOWN_CLASSES)
+    columns = [
+        (
+            name,
+            f"{about['distinct'] or 0:,}",
+            ", ".join(f"{v[:20]} ({n:,})" for v, n in [*about["commonest"].items()][:3]),
+        )
+        for name, about in found["columns"].items()
+    ]
+    _table(("Column", "Values", "Commonest (documents)"), columns)
+
+
+def conversion(written: dict[str, Any], folder: Path) -> None:
+    _say(
+        f"{written['documents']:,} documents by {written['authors']:,} authors: {written['bytes'] / 1e6:,.1f} MB in {folder}"
+    )
+    _encodings(written["encodings"])
+
+
+def health(found: dict[str, Any]) -> None:
+    _table(
+        ("Part", "Version"),
+        [(name, version or "not installed") for name, version in found["versions"].items()],
+    )
+    _table(
+        ("Stage", "Engines here"), [(stage, ", ".join(names)) for stage, names in found["engines"].items()]
+    )
+    _say(f"CPU cores: {found['cores']}. GPUs in use: {', '.join(found['gpus']) or 'none'}.")
+    for line in found["advice"]:
+        _say(line)
+
+
+def _tally(role: str, read: dict[str, Any]) -> None:
+    named = (
+        f" (column {', '.join(read['author_columns'])})" if set(read["author_columns"]) - {"author"} else ""
+    )
+    _say(
+        f"{role}: {read['documents']:,} documents by {read['authors']:,} authors{named}, {read['words']:,} words."
+    )
+    if read["dropped"]:
+        _say(f"Dropped: {_pairs(read['dropped'])}.")
+    if read["documents"] > 1 and read["authors"] == read["documents"]:
+        _say("Each row counts as its own author. If some share one, name that column with --author.")
+    elif read["documents_without_author"]:
+        _say(f"{read['documents_without_author']:,} rows name no author, and each counts as its own author.")
+    _encodings(read["encodings"])
+
+
+def _encodings(files: dict[str, int]) -> None:
+    if others := {
+        name: count for name, count in files.items() if name not in ("ascii", "utf-8", "utf-8-sig")
+    }:
+        _say(f"Files not read as UTF-8: {_pairs(dict(sorted(others.items(), key=lambda pair: -pair[1])))}.")
+
+
+def _pairs(counts: dict[str, float]) -> str:
+    return ", ".join(f"{name.replace('_', ' ')} {count:,.12g}" for name, count in counts.items()) or "none"
+
+
+def _say(line: str, style: str | None = None) -> None:
+    console.print(_CONTROL.sub(" ", line), style=style, soft_wrap=True)
+
+
+def _table(headings: Sequence[str], rows: Sequence[Iterable[str]], most: int | None = None) -> None:
+    if rows:
+        hidden = len(rows) - len(rows[:most])
+        table = Table(*headings, box=box.SIMPLE_HEAD, caption=f"and {hidden:,} more" if hidden else None)
+        for row in rows[:most]:
+            table.add_row(*(_CONTROL.sub(" ", cell) for cell in row))
+        console.print(table)

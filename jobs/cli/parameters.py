@@ -1,0 +1,63 @@
+"""Arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from ...corpus import InputError
+
+
+def option(panel: str, text: str, *names: str, **more: Any) -> Any:
+    return typer.Option(*names, help=text, rich_help_panel=panel, **more)
+
+
+Inputs = Annotated[
+    list[Path],
+    typer.Argument(
+        metavar="INPUT...", help="Blog files (a folder or a zip), Parquet, CSV or TSV.", readable=False
+    ),
+]
+LABEL_HELP = "The column with each author's class. 'folder' and 'file' work too."
+Text = Annotated[str | None, option("Input", "The text column, if its name is unusual.", metavar="COLUMN")]
+Author = Annotated[
+    str | None, option("Input", "The author column, if its name is unusual.", metavar="COLUMN")
+]
+Where = Annotated[
+    list[str] | None, option("Input", "Keep only these rows. Repeatable.", metavar="COLUMN=A,B")
+]
+Bins = Annotated[
+    str | None, option("Input", "Cut a numeric label into bands at these values.", metavar="18,28")
+]
+MaxPerAuthor = Annotated[
+    int | None, option("Input", "Use only each author's first N documents.", metavar="N")
+]
+KeepDuplicates = Annotated[
+    bool, option("Input", "Keep texts that several authors posted.", "--keep-duplicates")
+]
+Encoding = Annotated[
+    str | None, option("Input", "For files whose encoding is detected wrongly.", metavar="NAME")
+]
+
+Output = Annotated[Path, option("Output", "The folder to write.", "--output", "-o", metavar="DIR")]
+Overwrite = Annotated[bool, option("Output", "Replace what an earlier run wrote there.", "--overwrite")]
+AsJson = Annotated[bool, option("Output", "Print JSON.", "--json")]
+
+Backend = Annotated[Literal["auto", "cpu", "gpu"], option("Compute", "auto takes a GPU only for large work.")]
+Workers = Annotated[int | None, option("Compute", "Start a local Dask cluster of N processes.", metavar="N")]
+Scheduler = Annotated[str | None, option("Compute", "Use a running Dask cluster.", metavar="ADDRESS|FILE")]
+
+
+def job_arguments(given: dict[str, Any]) -> dict[str, Any]:
+    """A command's parameters, with those that were typed as comma-separated text taken apart."""
+    where: dict[str, list[str]] = {}
+    for condition in given["where"] or ():
+        column, equals, values = condition.partition("=")
+        if not equals or column in where:
+            raise InputError(f"--where takes COLUMN=A,B, once for each column, not {condition!r}.")
+        where[column] = values.split(",")
+    try:
+        bins = [float(edge) for edge in given["bins"].split(",")] if given["bins"] else []
+    except ValueError:
+        raise InputError(f"--bins takes numbers such as 18,28, not {given['bins']!r}.") from None
+    return given | {"where": where, "bins": bins}

@@ -1,0 +1,22 @@
+"""Every job, on a generated corpus."""
+
+from pathlib import Path
+from typing import Any
+
+import pyarrow.csv
+
+from . import lexicon, runs, synthetic
+
+NOTE = "Synthetic data: a generated corpus with planted differences. It says nothing about real people."
+CORPUS = "synthetic.csv"
+
+
+def run(output: runs.Folder, **how: Any) -> dict[str, lexicon.Result]:
+    """Write each job's run into a folder of its name, beside the corpus. `how` is passed on to each job."""
+    corpus = synthetic.generate()
+    results = {
+        "lexicon": lexicon.run(corpus, "group", output=Path(output, "lexicon"), sweep=True, note=NOTE, **how)
+    }
+    if not Path(output, CORPUS).exists():
+        pyarrow.csv.write_csv(corpus, Path(output, CORPUS))
+    return results

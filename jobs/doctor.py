@@ -1,0 +1,43 @@
+"""What is installed, and which engines can run."""
+
+import importlib.metadata
+import platform
+from typing import Any
+
+from dask.system import CPU_COUNT
+
+from ..kernels.engines import gpu_count, gpu_problem
+from ..kernels.words import UNICODE_VERSION
+
+_LIBRARIES = ("sociolect", "numpy", "numba", "pyarrow", "dask", "distributed", "scikit-learn")
+_OPTIONAL = ("bokeh", "cupy", "cudf", "cuml", "dask-cuda")
+_ENGINES = {"word counts": ("Numba", "cuDF"), "k-means": ("Numba", "cuML"), "EM": ("NumPy", "CuPy")}
+
+
+def run() -> dict[str, Any]:
+    """Versions, devices, each stage's engines, and advice on what is missing."""
+    problem = gpu_problem()
+    versions = {name: _version(name) for name in (*_LIBRARIES, *_OPTIONAL)}
+    advice = [f"The GPU engines cannot run, because {problem}. The CPU runs everything."] if problem else []
+    if not versions["bokeh"]:
+        advice.append("For Dask's dashboard on --workers runs, pip install bokeh.")
+    return {
+        "versions": {"Python": platform.python_version(), "Unicode": UNICODE_VERSION, **versions},
+        "cores": CPU_COUNT,
+        "gpus": [] if problem else _gpu_names(),
+        "engines": {stage: list(engines[: 1 if problem else 2]) for stage, engines in _ENGINES.items()},
+        "advice": advice,
+    }
+
+
+def _version(name: str) -> str | None:
+    for suffix in ("", "-cu13", "-cu12", "-cuda13x", "-cuda12x"):
+        for distribution in importlib.metadata.distributions(name=name + suffix):
+            return distribution.version
+    return None
+
+
+def _gpu_names() -> list[str]:
+    import cupy
+
+    return [cupy.cuda.runtime.getDeviceProperties(device)["name"].decode() for device in range(gpu_count())]

@@ -1,0 +1,192 @@
+"""What `lexicon` learns: word lists, and named clusters and a threshold for documents and for authors."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from ..corpus.roster import REASONS, Roster
+from ..kernels import wordlists
+from ..kernels.engines import Backend
+from ..kernels.mixture import Mixture, fit_mixture
+from ..kernels.threshold import Threshold, fit_threshold
+from ..kernels.words import UNICODE_VERSION
+from .evaluation.scores import crosstab
+from .options import LexiconOptions
+from .runs import FORMAT
+
+UNITS = ("author", "document")
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Documents or authors: their words on each list, all their words, their class and their author."""
+
+    hits: np.ndarray
+    sizes: np.ndarray
+    labels: np.ndarray
+    authors: np.ndarray
+
+    def on_lists(self, lists: Sequence[int]) -> "Sample":
+        return Sample(self.hits[:, lists], self.sizes, self.labels, self.authors)
+
+
+def samples(roster: Roster, sizes: np.ndarray, hits: np.ndarray, chosen: np.ndarray) -> dict[str, Sample]:
+    """The chosen rows by unit, in order of author, so that regrouping a corpus changes no result."""
+    rows = np.flatnonzero(chosen)
+    rows = rows[np.argsort(roster.author[rows], kind="stable")]
+    documents = Sample(hits.take(rows, 0), sizes[rows], roster.label[rows], roster.author[rows])
+    firsts = np.flatnonzero(np.diff(documents.authors, prepend=-1))
+    pooled = (np.add.reduceat(counts, firsts) for counts in (documents.hits, documents.sizes))
+    return {
+        "author": Sample(next(pooled), next(pooled), documents.labels[firsts], documents.authors[firsts]),
+        "document": documents,
+    }
+
+
+@dataclass(frozen=True)
+class UnitModel:
+    """The classifier for documents, or the one for authors."""
+
+    prior: np.ndarray  # each list's mean share on the labelled side
+    smoothing: float
+    mixture: Mixture
+    votes: np.ndarray  # the labelled side's rows, by cluster and class
+    names: np.ndarray  # each cluster's class
+    threshold: Threshold
+    curve: list[float]
+    engine: str
+
+    def features(self, hits: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+        return wordlists.shares(hits, sizes, self.prior, self.smoothing)
+
+    def predict(self, hits: np.ndarray, sizes: np.ndarray) -> dict[str, np.ndarray]:
+        """Each row's `cluster` and its `probability`, and the row's class by `em` and by `threshold`."""
+        points = self.features(hits, sizes)
+        clusters, probabilities, _ = self.mixture.assign(points)
+        by_model = {"em": self.names[clusters], "threshold": self.threshold.predict(points)}
+        return {"cluster": clusters, "probability": probabilities, **by_model}
+
+
+def fit_unit(
+    labelled: Sample,
+    clustered: Sample,
+    owners: np.ndarray,
+    n_classes: int,
+    options: LexiconOptions,
+    backend: Backend,
+) -> UnitModel:
+    """Cluster rows without their labels, and name each cluster after most of the labelled rows it takes in."""
+    prior = wordlists.shares(labelled.hits, labelled.sizes).mean(0)
+    known, unknown = (
+        wordlists.shares(s.hits, s.sizes, prior, options.smoothing) for s in (labelled, clustered)
+    )
+    fit = fit_mixture(
+        unknown, options.clusters, options.max_clusters, options.cv_sample, options.seed, backend
+    )
+    votes = crosstab(fit.mixture.assign(known)[0], labelled.labels, len(fit.mixture.weights), n_classes)
+
+    class_sizes = votes.sum(0)
+    class_means = np.stack([np.bincount(labelled.labels, column, n_classes) for column in known.T], axis=1)
+    class_means /= np.maximum(class_sizes, 1)[:, None]
+    distances = ((fit.mixture.means[:, None] - class_means) ** 2).sum(2)
+    tied = (votes == votes.max(1, keepdims=True)) & (class_sizes > 0)
+    names = np.where(tied, distances, np.inf).argmin(1)  # a tie goes to the nearest class
+    threshold = fit_threshold(known, owners, labelled.labels)
+    return UnitModel(prior, options.smoothing, fit.mixture, votes, names, threshold, fit.curve, fit.engine)
+
+
+@dataclass(frozen=True)
+class LexiconModel:
+    classes: list[str]
+    lists: dict[str, pa.Array]
+    units: dict[str, UnitModel]
+    confusion: dict[str, dict[str, np.ndarray]]  # by unit and model: true by predicted class, where scored
+    unicode: str = UNICODE_VERSION
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "format": FORMAT,
+            "job": "lexicon",
+            "unicode": self.unicode,
+            "classes": self.classes,
+            "confusion": self.confusion,
+            "units": {unit: asdict(model) for unit, model in self.units.items()},
+            "lists": {name: words.to_pylist() for name, words in self.lists.items()},
+        }
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> "LexiconModel":
+        def arrays(fields: dict[str, Any]) -> dict[str, Any]:
+            return {
+                name: np.array(value) if isinstance(value, list) else value for name, value in fields.items()
+            }
+
+        def unit_model(fields: dict[str, Any]) -> UnitModel:
+            mixture, threshold = (
+                Mixture(**arrays(fields["mixture"])),
+                Threshold(**arrays(fields["threshold"])),
+            )
+            return UnitModel(
+                **arrays(fields) | {"mixture": mixture, "threshold": threshold, "curve": fields["curve"]}
+            )
+
+        lists = {name: pa.array(words, pa.large_string()) for name, words in saved["lists"].items()}
+        units = {unit: unit_model(saved["units"][unit]) for unit in UNITS}
+        confusion = {unit: arrays(tables) for unit, tables in saved["confusion"].items()}
+        return cls(saved["classes"], lists, units, confusion, saved["unicode"])
+
+    def assignments(
+        self, roster: Roster, sizes: np.ndarray, hits: np.ndarray, held: np.ndarray | None = None
+    ) -> tuple[pa.Table, pa.Table]:
+        """A table of every row, and one of every author who has a row in use.
+
+        `held` marks the rows on the scored side of a labelled corpus.
+        """
+        authors = samples(roster, sizes, hits, roster.used)["author"]
+        scored = roster.used & (False if held is None else held)
+        by_row = {"row": np.arange(1, len(sizes) + 1), "author": _named(roster.ids, roster.author)}
+        by_author = {"author": roster.ids.take(authors.authors)}
+        author_scored = np.bincount(roster.author, scored)[authors.authors] > 0
+        if held is not None:
+            sides = ["train", "test"]
+            by_row |= {
+                "label": _named(self.classes, roster.label),
+                "side": _named(sides, held.astype(np.int8)),
+            }
+            by_author |= {
+                "label": _named(self.classes, authors.labels),
+                "side": _named(sides, author_scored.astype(np.int8)),
+            }
+        by_row |= {"scored": scored, "dropped": _named(REASONS, roster.dropped)}
+        by_author |= {
+            "scored": author_scored,
+            "documents": np.bincount(roster.author[roster.used])[authors.authors],
+        }
+        return (
+            pa.table(by_row | self._columns("document", hits, sizes)),
+            pa.table(by_author | self._columns("author", authors.hits, authors.sizes)),
+        )
+
+    def _columns(self, unit: str, hits: np.ndarray, sizes: np.ndarray) -> dict[str, Any]:
+        predicted = self.units[unit].predict(hits, sizes)
+        return {
+            "words": sizes,
+            **{
+                f"share_{name}": shares
+                for name, shares in zip(self.lists, wordlists.shares(hits, sizes).T, strict=True)
+            },
+            "cluster": predicted["cluster"].astype(np.int32),
+            "probability": predicted["probability"],
+            "predicted": _named(self.classes, predicted["em"]),
+            "threshold_predicted": _named(self.classes, predicted["threshold"]),
+        }
+
+
+def _named(names: Sequence[str], numbers: np.ndarray) -> pa.Array:
+    """The name of each number, or null for -1."""
+    return pa.DictionaryArray.from_arrays(
+        pa.array(numbers.astype(np.int32), mask=numbers < 0), pa.array(names)
+    )

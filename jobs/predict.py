@@ -1,0 +1,84 @@
+"""Label a corpus with the model of a finished run."""
+
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..cluster import wordlists as passes
+from ..cluster.runner import Progress, open_runner
+from ..corpus import InputError
+from ..corpus.schema import Columns
+from ..corpus.sources import Sources, find_pieces, names_of
+from ..kernels.engines import Backend
+from ..kernels.words import UNICODE_VERSION
+from . import runs
+from .lexicon_model import LexiconModel
+from .sides import read_unlabelled, tally
+
+FILES = ("assignments.parquet", "authors.parquet")
+
+
+@dataclass(frozen=True)
+class Result:
+    """What the output folder holds."""
+
+    summary: dict[str, Any]
+    assignments: pa.Table
+    authors: pa.Table
+
+
+def load_model(run_folder: runs.Folder) -> LexiconModel:
+    """The model of a finished run."""
+    path = Path(run_folder, "model.json")
+    try:
+        model = LexiconModel.from_json(runs.read_json(path))
+    except (KeyError, TypeError, AttributeError) as error:
+        raise InputError(f"{path} is damaged: {error!r}.") from None
+    if model.unicode != UNICODE_VERSION:
+        logging.getLogger("sociolect").info(
+            "The model knew Unicode %s and this Python knows %s: characters that only one has may split otherwise.",
+            model.unicode,
+            UNICODE_VERSION,
+        )
+    return model
+
+
+def run(
+    run_folder: runs.Folder,
+    inputs: Sources,
+    *,
+    output: runs.Folder | None = None,
+    overwrite: bool = False,
+    text: str | None = None,
+    author: str | None = None,
+    encoding: str | None = None,
+    backend: Backend = "auto",
+    workers: int | None = None,
+    scheduler: Any = None,
+    progress: Progress | None = None,
+) -> Result:
+    """Put every row and author into the saved clusters. Nothing is refitted."""
+    model, pieces = load_model(run_folder), find_pieces(inputs, encoding)
+    if output is not None and Path(output, "model.json").exists():
+        raise InputError(f"{output} holds a model, which predictions must not replace. Choose another -o.")
+    runs.check_folder(output, overwrite, FILES)
+
+    with open_runner(backend, workers, scheduler, progress) as runner:
+        corpus, roster = read_unlabelled(runner, pieces, Columns(text, author), "count")
+        with runner.stage("assign", "numpy"):
+            lists = list(model.lists.values())
+            selected = passes.select_words(runner, corpus, pc.unique(pa.concat_arrays(lists)))
+            tables = model.assignments(roster, corpus.words, passes.list_hits(runner, selected, lists))
+
+    options = {"run": names_of(run_folder)[0], "inputs": names_of(inputs), "text": text, "author": author}
+    predicted = {row["values"]: row["counts"] for row in tables[0]["predicted"].value_counts().to_pylist()}
+    summary = runs.summarise(
+        "predict", options | {"encoding": encoding}, runner, input=tally(corpus, roster), predicted=predicted
+    )
+    if output is not None:
+        runs.write_folder(output, overwrite, dict(zip(FILES, tables, strict=True)), summary)
+    return Result(summary, *tables)

@@ -1,0 +1,128 @@
+"""A run's folder: written whole or not at all, and never over a file that is not a run's."""
+
+import contextlib
+import csv
+import importlib.metadata
+import json
+import os
+import re
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ..cluster.runner import Runner
+from ..corpus import InputError
+from ..corpus.errors import some
+
+FORMAT = 1
+SUMMARY = "summary.json"
+
+Folder = str | os.PathLike[str]
+_FORMULA = re.compile(r"(?![+-][0-9.]+\Z)\s*[=+\-@]")
+
+
+def summarise(job: str, options: Mapping[str, Any], runner: Runner, **findings: Any) -> dict[str, Any]:
+    """The keys that every job's summary has, around its own findings."""
+    return {
+        "format": FORMAT,
+        "job": job,
+        "version": importlib.metadata.version("sociolect"),
+        "options": {**options, "backend": runner.backend},
+        "scores": [],
+        **findings,
+        "stages": [stage.summary() for stage in runner.stages],
+    }
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    """A summary or a model."""
+    try:
+        content = json.loads(path.read_bytes())
+        version, _ = int(content["format"]), content["job"]
+    except FileNotFoundError:
+        raise InputError(f"{path} does not exist. Is its folder a finished run?") from None
+    except (ValueError, KeyError, TypeError):
+        raise InputError(f"{path} is damaged, or sociolect did not write it.") from None
+    if version > FORMAT:
+        raise InputError(f"{path} is in format {version}, from a later sociolect. Upgrade to open it.")
+    return content
+
+
+def check_folder(folder: Folder | None, overwrite: bool, names: Sequence[str]) -> list[Path]:
+    """Refuse a folder that files with these names cannot go into. Returns the earlier run's files."""
+    if folder is None:
+        return []
+    folder = Path(folder)
+    check_writable(folder)
+    earlier = []
+    if (folder / SUMMARY).exists():
+        earlier = [SUMMARY, *read_json(folder / SUMMARY).get("files", [])]
+        if not overwrite:
+            raise InputError(
+                f"{folder} holds a finished run. Replace it with --overwrite, or choose another -o."
+            )
+    if others := [name for name in names if name not in earlier and os.path.lexists(folder / name)]:
+        raise InputError(
+            f"{folder} holds {some(others)}, which no finished run there wrote. Choose another -o."
+        )
+    return [folder / Path(name).name for name in earlier]
+
+
+def check_writable(folder: Path) -> Path:
+    """Returns the folder, or the nearest one above it that exists."""
+    home = next(path for path in (folder.absolute(), *folder.absolute().parents) if path.exists())
+    if not home.is_dir() or not os.access(home, os.W_OK):
+        raise InputError(f"{folder} cannot be written, because {home} is a file or is read-only.")
+    return home
+
+
+@contextlib.contextmanager
+def staging(folder: Path) -> Iterator[Path]:
+    """An empty, hidden folder on the same disk as `folder`, removed afterwards."""
+    with tempfile.TemporaryDirectory(prefix=".sociolect-", dir=check_writable(folder)) as hidden:
+        inner = Path(hidden, "new")  # the outer one is private to this user, and a rename would keep that
+        inner.mkdir()
+        yield inner
+
+
+def write_folder(folder: Folder, overwrite: bool, files: Mapping[str, Any], summary: dict[str, Any]) -> None:
+    """Write tables, JSON and text by name, and the summary last."""
+    folder = Path(folder)
+    summary["files"] = list(files)
+    with staging(folder) as new:
+        for name, content in {**files, SUMMARY: summary}.items():
+            _write(new / name, content)
+        for path in check_folder(folder, overwrite, list(files)):
+            path.unlink(missing_ok=True)
+        folder.mkdir(parents=True, exist_ok=True)
+        for name in (*files, SUMMARY):
+            (new / name).rename(folder / name)
+
+
+def _write(path: Path, content: Any) -> None:
+    if path.suffix == ".parquet":
+        labels = [field.name for field in content.schema if not pa.types.is_primitive(field.type)]
+        pq.write_table(content, path, use_dictionary=labels, write_statistics=False, store_schema=False)
+    elif path.suffix == ".csv":
+        with path.open("w", encoding="utf-8", newline="") as file:
+            rows = zip(*(map(_inert, column.to_pylist()) for column in content.columns), strict=True)
+            csv.writer(file, lineterminator="\n").writerows([content.column_names, *rows])
+    elif path.suffix == ".json":
+        path.write_text(json.dumps(content, indent=1, ensure_ascii=False, default=_plain) + "\n", "utf-8")
+    else:
+        path.write_text(content, "utf-8")
+
+
+def _inert(cell: Any) -> Any:
+    """A cell that a spreadsheet will not run as a formula."""
+    if isinstance(cell, float):
+        return f"{cell:.8g}"
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else list(value)

@@ -1,0 +1,119 @@
+"""The start of a study: read a labelled corpus once, and put its authors on two sides."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..cluster.partitions import Counted, count_corpus
+from ..cluster.runner import Runner
+from ..corpus import InputError
+from ..corpus.errors import some
+from ..corpus.roster import Roster, make_roster
+from ..corpus.schema import Columns, Piece
+from ..corpus.selection import Selection
+from .evaluation.split import held_out
+
+MAX_CLASSES = 256
+
+_HINTS = {
+    "conflicting_labels": "An author must keep to one class: is --author the right column?",
+    "author_in_test": "An author id that is also in the test corpus cannot train.",
+    "duplicate": "--keep-duplicates keeps texts that several authors posted.",
+}
+
+
+@dataclass(frozen=True)
+class Sides:
+    """A counted corpus. `held` marks the rows of the side that nothing is learned from."""
+
+    corpus: Counted
+    roster: Roster
+    held: np.ndarray
+    tallies: dict[str, Any]
+
+    @property
+    def training(self) -> np.ndarray:
+        return self.roster.used & ~self.held
+
+    @property
+    def scored(self) -> np.ndarray:
+        return self.roster.used & self.held
+
+
+def tally(corpus: Counted, roster: Roster, first_row: int = 0) -> dict[str, Any]:
+    """The `input` object of a summary, for a corpus whose rows start at `first_row` of the roster."""
+    notes = {
+        name: dict(counts) if name == "encodings" else sorted(counts) for name, counts in corpus.notes.items()
+    }
+    rows = slice(first_row, first_row + len(corpus.rows))
+    return roster.tally(rows) | {"words": int(corpus.words.sum())} | notes
+
+
+def read_unlabelled(
+    runner: Runner, pieces: list[Piece], columns: Columns, stage: str
+) -> tuple[Counted, Roster]:
+    """A corpus to be labelled, in which every text takes part."""
+    corpus = count_corpus(runner, pieces, columns, stage)
+    roster = make_roster(corpus.rows, Selection(keep_duplicates=True))
+    if not corpus.words.any():
+        raise InputError(f"The corpus to label has no words in its {len(corpus.rows):,} rows.")
+    return corpus, roster
+
+
+def read_sides(
+    runner: Runner,
+    pieces: list[Piece],
+    test: list[Piece] | None,
+    selection: Selection,
+    holdout: float,
+    seed: int,
+) -> Sides:
+    """Hold out a share of the authors, or else the whole of the `test` corpus."""
+    first = count_corpus(runner, pieces, Columns.of(selection))
+    second = test and count_corpus(runner, test, Columns.of(selection, strict=False), "count test")
+    with runner.stage("split", "numpy"):
+        if second:
+            corpus, n_first = first.followed_by(second), len(first.rows)
+            roster = make_roster(corpus.rows, selection, test_from=n_first)
+            tallies = {"input": tally(first, roster), "test": tally(second, roster, n_first)}
+            sides = Sides(corpus, roster, np.arange(len(corpus.rows)) >= n_first, tallies)
+        else:
+            roster = make_roster(first.rows, selection)
+            held = held_out(roster.ids, holdout, seed)[roster.author]
+            sides = Sides(first, roster, held, {"input": tally(first, roster)})
+        _check(sides, selection, holdout)
+    return sides
+
+
+def _check(sides: Sides, selection: Selection, holdout: float) -> None:
+    roster, read = sides.roster, sides.tallies["input"]
+    classes = [name for name, sizes in read["classes"].items() if sizes["documents"]]
+    if len(classes) < 2:
+        dropped = ", ".join(f"{count:,} {reason}" for reason, count in read["dropped"].items())
+        hint = "".join(f" {_HINTS[reason]}" for reason in read["dropped"] if reason in _HINTS)
+        raise InputError(
+            f"Two or more classes are needed, but the rows in use have {len(classes)} of {selection.label!r}: "
+            f"{some(classes)}. {read['documents']:,} rows were read and {dropped or 'none'} dropped.{hint}"
+        )
+    if len(classes) > MAX_CLASSES:
+        raise InputError(
+            f"{selection.label!r} has {len(classes):,} classes, and the limit is {MAX_CLASSES}. "
+            "Cut numbers into bands with --bins, or keep some classes with --where."
+        )
+    if unknown := [name for name in roster.classes if name not in classes]:
+        raise InputError(
+            f"The test corpus has classes {some(unknown)}, but the input has {some(classes)}. "
+            "Spell them alike, or keep the shared ones with --where."
+        )
+    if "test" in sides.tallies and not sides.scored.any():
+        raise InputError(
+            f"The test corpus has no row left to score. Dropped: {sides.tallies['test']['dropped']}."
+        )
+    if np.count_nonzero(np.bincount(roster.label[sides.training])) < 2 or (
+        holdout and not sides.scored.any()
+    ):
+        raise InputError(
+            f"{read['used']['authors']:,} authors are too few to hold out {holdout:.0%} and still train on two "
+            "classes. Change --holdout; 0 builds the lists from everyone."
+        )
