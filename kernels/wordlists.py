@@ -67,20 +67,36 @@ def word_table(
     rest = everything.sum(1)[:, word] - own
 
     ratio = rule.ratios(own[1], rest[1], own[5], rest[5])
-    finite = rule.ratios(own[1], np.maximum(rest[1], 0.5), own[5], rest[5])
-    margin = np.exp(_Z_95 * np.sqrt(_log_rate_variance(*own[1:]) + _log_rate_variance(*rest[1:])))
+    scale = 1.0 if rule.raw_counts else np.maximum(rest[5], 1) / own[5]
+    low, high = (scale * end for end in _count_ratio_interval(own[1:], rest[1:]))
     counts = {"count": own[1], "rest_count": rest[1], "authors": own[0], "rest_authors": rest[0]}
     table = pa.table(
         {"word": words.take(word), "class": owner}
         | {name: values.astype(np.int64) for name, values in counts.items()}
         | {"per_million": 1e6 * own[1] / own[5], "rest_per_million": 1e6 * rest[1] / np.maximum(rest[5], 1)}
-        | {"ratio": ratio, "low": finite / margin, "high": ratio * margin}
+        | {"ratio": ratio, "low": low, "high": high}
     )
     order = [("class", "ascending"), ("low", "descending"), ("word", "ascending")]
     return table.filter(ratio >= rule.ratio).sort_by(order)
 
 
-def _log_rate_variance(
+def _count_ratio_interval(own: np.ndarray, rest: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Wilson's 95% interval for the ratio of two counts, each first divided by how much its uses cluster.
+
+    A thousand uses by one author then weigh as one observation. A normal interval around the log ratio
+    would not do: its width levels off however far one author dominates.
+    """
+    uses, other_uses = own[0], rest[0]
+    spread, other_spread = _dispersion(*own), _dispersion(*rest)
+    pooled = uses * spread + other_uses * other_spread  # if the rest could have such authors too
+    separate = other_uses * spread + uses * other_spread  # the design effect on the log ratio
+    slack = _Z_95**2 * np.maximum(pooled, separate)
+    middle = 2 * uses * other_uses + slack + np.sqrt(slack * (slack + 4 * uses * other_uses))
+    with np.errstate(divide="ignore"):
+        return 2 * uses**2 / middle, middle / (2 * other_uses**2)
+
+
+def _dispersion(
     uses: np.ndarray,
     squares: np.ndarray,
     products: np.ndarray,
@@ -88,10 +104,10 @@ def _log_rate_variance(
     size: np.ndarray,
     size_squares: np.ndarray,
 ) -> np.ndarray:
-    """The variance of log(Σx / Σn) when authors are the sampled units, and never below a Poisson count's."""
-    uses, size = np.maximum(uses, 0.5), np.maximum(size, 1)
-    spread = squares / uses**2 - 2 * products / (uses * size) + size_squares / size**2
-    return np.maximum(spread * authors / np.maximum(authors - 1, 1), 1 / uses)
+    """The variance of a class's count when authors are the sampled units, over a Poisson count's. At least 1."""
+    rate = uses / np.maximum(size, 1)
+    residuals = squares - 2 * rate * products + rate**2 * size_squares
+    return np.maximum(residuals * authors / np.maximum(authors - 1, 1) / np.maximum(uses, 1), 1)
 
 
 def membership(vocabulary: pa.Array, lists: list[pa.Array]) -> np.ndarray:
