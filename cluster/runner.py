@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import dask
+import dask.threaded
 from dask.delayed import Delayed
 from dask.sizeof import sizeof
 from dask.system import CPU_COUNT
@@ -89,7 +90,7 @@ class Runner:
             self.progress(self.stages[-1].name, done, done + left)
 
         return {
-            "scheduler": "threads",
+            "scheduler": dask.threaded.get,
             "pool": self.pool,
             "callbacks": [(None, None, None, after_task, None)],
         }

@@ -143,7 +143,8 @@ def run(
         clusters={unit: len(model.units[unit].names) for unit in UNITS},
     )
     if output is not None:
-        contents = (words, assignments, authors, model.to_json(), render(summary, words, model, clustered))
+        report = functools.partial(render, summary, words, model, clustered)
+        contents = (words, assignments, authors, model.to_json(), report)
         runs.write_folder(output, overwrite, dict(zip(FILES, contents, strict=True)), summary)
     return Result(summary, words, assignments, authors, model)
 

@@ -23,7 +23,7 @@ class LexiconOptions(Selection):
     lists: Sequence[str] = ()
     smoothing: float = 20.0
     clusters: int | None = None
-    max_clusters: int = 10
+    max_clusters: int = 8
     cv_sample: int = 2000
     holdout: float | None = None  # DEFAULT_HOLDOUT, unless another corpus is clustered
     sweep: bool = False

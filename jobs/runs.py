@@ -8,6 +8,7 @@ import os
 import re
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -90,12 +91,12 @@ def staging(folder: Path) -> Iterator[Path]:
 
 
 def write_folder(folder: Folder, overwrite: bool, files: Mapping[str, Any], summary: dict[str, Any]) -> None:
-    """Write tables, JSON and text by name, and the summary last."""
+    """Write tables, JSON and text by name, and the summary last. A function is called for its content."""
     folder = Path(folder)
     summary["files"] = list(files)
     with staging(folder) as new:
-        for name, content in {**files, SUMMARY: summary}.items():
-            _write(new / name, content)
+        with ThreadPoolExecutor() as threads:
+            list(threads.map(_write, [new / name for name in (*files, SUMMARY)], [*files.values(), summary]))
         for path in check_folder(folder, overwrite, list(files)):
             path.unlink(missing_ok=True)
         folder.mkdir(parents=True, exist_ok=True)
@@ -104,6 +105,7 @@ def write_folder(folder: Folder, overwrite: bool, files: Mapping[str, Any], summ
 
 
 def _write(path: Path, content: Any) -> None:
+    content = content() if callable(content) else content
     if path.suffix == ".parquet":
         labels = [field.name for field in content.schema if not pa.types.is_primitive(field.type)]
         pq.write_table(content, path, use_dictionary=labels, write_statistics=False, store_schema=False)

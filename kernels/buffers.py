@@ -1,6 +1,7 @@
 """Arrow strings as plain arrays, and back, without copying."""
 
 import itertools
+import threading
 from collections.abc import Iterator
 
 import numpy as np
@@ -8,6 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 Strings = pa.Array | pa.ChunkedArray
+
+_workspace = threading.local()
 
 
 def contiguous(strings: Strings) -> pa.Array:
@@ -40,6 +43,12 @@ def slices(strings: Strings, size: int) -> Iterator[pa.Array]:
         yield contiguous(strings[start:stop])
 
 
-def scratch(length: int, dtype: type) -> np.ndarray:
-    """An empty array from Arrow's pool, which reuses pages where `malloc` would fault in new ones."""
-    return np.frombuffer(pa.allocate_buffer(length * np.dtype(dtype).itemsize), dtype)
+def scratch(name: str, length: int, dtype: type | np.dtype) -> np.ndarray:
+    """An uninitialised array that this thread's next call with `name` hands out again.
+
+    Faulting in fresh pages for every partition can cost more than counting it.
+    """
+    kept, size = vars(_workspace), length * np.dtype(dtype).itemsize
+    if name not in kept or len(kept[name]) < size:
+        kept[name] = np.empty(2 * size, np.uint8)  # pages that are never written take no memory
+    return kept[name][:size].view(dtype)

@@ -1,7 +1,7 @@
 """Word counts as a reduction: `count_words` on each chunk of text, `WordCounts.by_group`, then `merge`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from . import scanner, words
 from .buffers import Strings, as_buffers, as_strings, scratch, slices
 from .engines import Backend, array_module, use_gpu
-from .sparse import Rows, add_up, stack
+from .sparse import Rows, stack, tally
 
 _SLICE_BYTES = 96 << 20  # bounds the scratch memory, and keeps offsets within 32 bits
 _GPU_BYTES = 4 << 30  # an estimate of where a faster count repays the seconds that RAPIDS takes to load
@@ -53,7 +53,10 @@ def concatenate(parts: Sequence[WordCounts]) -> WordCounts:
         return parts[0]
     vocabulary, numbers = _distinct(pa.concat_arrays([part.words for part in parts]))
     by_part = np.split(numbers, np.cumsum([len(part.words) for part in parts]))
-    moved = [part.rows.move(targets) for part, targets in zip(parts, by_part, strict=False)]
+    moved = [
+        replace(part.rows, columns=targets[part.rows.columns])
+        for part, targets in zip(parts, by_part, strict=False)
+    ]
     return WordCounts(vocabulary, stack(moved))
 
 
@@ -71,8 +74,12 @@ def fingerprint(texts: Strings) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _distinct(strings: pa.Array) -> tuple[pa.Array, np.ndarray]:
-    encoded = strings.dictionary_encode()
-    return encoded.dictionary, encoded.indices.to_numpy()
+    """Like Arrow's `dictionary_encode`, but quicker: runs of the words are scanned as documents."""
+    empty, space = (pa.scalar(text, strings.type) for text in ("", " "))
+    text, offsets = as_buffers(pc.binary_join_element_wise(strings, empty, space))
+    runs = np.r_[offsets[:-1:256], offsets[-1]]
+    spellings, bounds, numbers, _ = scanner.number_words(np.pad(text, (0, scanner.PADDING)), runs, "numbers")
+    return as_strings(spellings, bounds), numbers.copy()
 
 
 def _respelled(spellings: pa.Array) -> tuple[pa.Array, np.ndarray]:
@@ -80,18 +87,24 @@ def _respelled(spellings: pa.Array) -> tuple[pa.Array, np.ndarray]:
     unsettled = pc.invert(pc.string_is_ascii(spellings))
     if not unsettled.true_count:
         return spellings, np.arange(len(spellings), dtype=np.int32)
-    chosen = spellings.filter(unsettled)
-    joined = pc.binary_join(pa.ListArray.from_arrays([0, len(chosen)], chosen), pa.scalar(" ", chosen.type))
-    settled = pc.split_pattern(pa.array([words.respell(joined[0].as_py())], chosen.type), " ").flatten()
-    return _distinct(pc.replace_with_mask(spellings, unsettled, settled))
+    joined = words.respell(" ".join(spellings.filter(unsettled).to_pylist()))
+    settled = pc.split_pattern(pa.array([joined], spellings.type), " ").flatten()
+    # Few ASCII spellings can coincide with a respelled one, as "don't" does, and the rest need no second look.
+    twins = pc.is_in(spellings, settled.filter(pc.string_is_ascii(settled)))
+    merged, places = _distinct(pa.concat_arrays([settled, spellings.filter(twins)]))
+    unsettled, twins = np.asarray(unsettled), np.asarray(twins)
+    numbers, alone = np.empty(len(spellings), np.int32), ~(unsettled | twins)
+    numbers[unsettled], numbers[twins] = np.split(places, [len(settled)])
+    numbers[alone] = len(merged) + np.arange(alone.sum())
+    return pa.concat_arrays([merged, spellings.filter(alone)]), numbers
 
 
 def _count_on_cpu(text: np.ndarray, offsets: np.ndarray) -> WordCounts:
-    folded = scratch(len(text) + scanner.PADDING, np.uint8)
+    folded = scratch("folded", len(text) + scanner.PADDING, np.uint8)
     words.fold(text, offsets, words.character_kinds(), folded)
-    spellings, bounds, tokens, indptr = scanner.number_words(folded, offsets)
+    spellings, bounds, tokens, indptr = scanner.number_words(folded, offsets, "tokens")
     vocabulary, numbers = _respelled(as_strings(spellings, bounds))
-    return WordCounts(vocabulary, add_up(indptr, tokens, None, numbers))
+    return WordCounts(vocabulary, tally(indptr, tokens, numbers))
 
 
 def _count_on_gpu(text: np.ndarray, offsets: np.ndarray) -> WordCounts:

@@ -92,7 +92,7 @@ def _terms(xp: ModuleType, features: np.ndarray) -> np.ndarray:
 
 def _blocks(xp: ModuleType, n_rows: int, height: int) -> Iterator[slice]:
     """Row ranges whose table of clusters by rows fits a CPU's cache, or fills a GPU."""
-    width = max(256, (1 << 16 if xp is np else 1 << 26) // height)
+    width = max(256, (1 << 17 if xp is np else 1 << 26) // height)
     return (slice(first, first + width) for first in range(0, n_rows, width))
 
 
@@ -108,7 +108,7 @@ def _weigh(xp: ModuleType, lines: np.ndarray, terms: np.ndarray) -> tuple[np.nda
     odds = (lines.reshape(-1, len(terms)) @ terms).reshape(*lines.shape[:2], -1)
     peak = odds.max(1)
     odds -= peak[:, None]
-    xp.exp(xp.maximum(odds, -200.0, out=odds), out=odds)  # CPUs are slow on numbers near underflow
+    xp.exp(odds.clip(-200.0, 0.0, out=odds), out=odds)  # CPUs are slow on numbers near underflow
     total = odds.sum(1)
     return odds, total, peak + xp.log(total)
 

@@ -118,7 +118,7 @@ def _key(folded: np.ndarray, start: Any, stop: Any) -> tuple[Any, Any]:
 
 @register_jitable(_nrt=False)
 def _slot(low: Any, high: Any, shift: Any) -> Any:
-    return _mix(low, high * _OTHER_ODD) >> shift
+    return ((low ^ (high * _OTHER_ODD)) * _ODD) >> shift
 
 
 @register_jitable(_nrt=False)
@@ -144,14 +144,17 @@ def _number(
 ) -> int:
     one, two = u64(1), u64(2)
     words = written = u64(0)
-    bits = u64(4)
+    keys[0] = keys[1] = bounds[0] = 0
+    bits = u64(0)
     for document in range(len(offsets) - 1):
         found = _find_edges(folded, u64(offsets[document]), u64(offsets[document + 1]), edges)
         missed = u64(0)
-        if (words + found) * u64(4) > one << bits:  # a sparse table keeps the probe's branch predictable
-            slots[: one << bits] = 0
-            while (words + found) * u64(4) > one << bits:
+        # A sparse table keeps misses rare, and a large first one is seldom rebuilt.
+        wanted = u64(4) * max(words + found, u64(min(len(tokens), 1 << 17)))
+        if wanted > one << bits:
+            while wanted > one << bits:
                 bits += one
+            slots[: one << bits] = 0
             for word in range(one, words + one):
                 slot = _slot(keys[two * word], keys[two * word + one], u64(64) - bits)
                 while slots[slot]:
@@ -193,18 +196,17 @@ def _number(
     return int(words)
 
 
-def number_words(folded: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, ...]:
+def number_words(folded: np.ndarray, offsets: np.ndarray, workspace: str) -> tuple[np.ndarray, ...]:
     """Split padded text on spaces.
 
-    Returns the distinct words as bytes and offsets, every token's word number, and where each
-    document's tokens start.
+    Returns the distinct words as bytes and offsets, every token's word number, and where each document's
+    tokens start. The numbers lie in the scratch array named `workspace`.
     """
-    # Sized for the worst case; pages that are never written take no memory.
-    most = int(offsets[-1]) // 2 + len(offsets)
+    most = int(offsets[-1]) // 2 + len(offsets)  # the worst case; pages that are never written take no memory
     edges = np.empty(np.diff(offsets).max(initial=0) + PADDING, np.uint32)
-    slots, keys = np.zeros(8 * most + 16, np.uint32), np.zeros(2 * most + 2, np.uint64)
-    spellings, bounds = np.empty(offsets[-1], np.uint8), np.zeros(most + 1, np.int64)
-    tokens, indptr = scratch(most, np.int32), np.zeros(len(offsets), np.int64)
+    slots, keys = scratch("slots", 8 * most, np.uint32), scratch("keys", 2 * most + 2, np.uint64)
+    spellings, bounds = scratch("spellings", offsets[-1], np.uint8), scratch("bounds", most + 1, np.int64)
+    tokens, indptr = scratch(workspace, most, np.int32), np.zeros(len(offsets), np.int64)
     words = _number(
         folded, offsets, edges, np.empty_like(edges), slots, keys, spellings, bounds, tokens, indptr
     )

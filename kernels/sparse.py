@@ -6,10 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
+from .buffers import scratch
+
 
 @dataclass(frozen=True)
 class Rows:
-    """Compressed sparse rows of positive counts, whose columns are in no particular order."""
+    """Compressed sparse rows of positive counts, whose columns are in no particular order.
+
+    A corpus's counts are single bytes, to save memory, so a large one repeats its column.
+    `move` and `by_group` give each column once.
+    """
 
     indptr: np.ndarray
     columns: np.ndarray
@@ -28,24 +34,30 @@ class Rows:
 
     def totals(self) -> np.ndarray:
         """The sum of every row."""
-        totals, filled = np.zeros(len(self), np.int64), np.diff(self.indptr) > 0
-        totals[filled] = np.add.reduceat(self.counts, self.indptr[:-1][filled], dtype=self.counts.dtype)
-        return totals
+        return _row_totals(self.indptr, self.counts)
 
     def move(self, targets: np.ndarray) -> "Rows":
         """Column `c` becomes `targets[c]`, or is dropped for -1."""
-        return add_up(self.indptr, self.columns, self.counts, targets)
+        dtype = np.promote_types(self.counts.dtype, np.int32)
+        return _add_up(self.indptr, self.columns, self.counts, targets, dtype)
 
     def by_group(self, groups: np.ndarray, n_groups: int) -> "Rows":
         """One row of 64-bit sums for each group, leaving out the rows of group -1."""
         targets = np.arange(self.columns.max(initial=0) + 1)
-        return add_up(self.indptr, self.columns, self.counts, targets, groups, n_groups)
+        members = np.argsort(groups, kind="stable")
+        bounds = np.searchsorted(groups[members], np.arange(n_groups + 1))
+        return _add_up(self.indptr, self.columns, self.counts, targets, np.dtype(np.int64), (members, bounds))
 
     def times(self, members: np.ndarray) -> np.ndarray:
         """Each row's total over each set of columns. `members` is a Boolean table of columns by sets."""
         out = np.zeros((len(self), members.shape[1]), np.int64)
         _multiply(self.indptr, self.columns, self.counts, np.ascontiguousarray(members), out)
         return out
+
+
+def tally(indptr: np.ndarray, tokens: np.ndarray, targets: np.ndarray) -> Rows:
+    """Count each row's tokens, with token `t` in column `targets[t]`."""
+    return _add_up(indptr, tokens, None, targets, np.dtype(np.uint8))
 
 
 def stack(parts: Sequence[Rows]) -> Rows:
@@ -55,6 +67,15 @@ def stack(parts: Sequence[Rows]) -> Rows:
         np.concatenate([part.columns for part in parts]),
         np.concatenate([part.counts for part in parts]),
     )
+
+
+@njit(nogil=True, cache=True)
+def _row_totals(indptr: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    totals = np.zeros(len(indptr) - 1, np.int64)
+    for row in range(len(totals)):
+        for at in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
+            totals[row] += counts[at]
+    return totals
 
 
 @njit(nogil=True, cache=True)
@@ -68,7 +89,7 @@ def _multiply(
 
 
 @njit(nogil=True, cache=True)
-def _add_up(
+def _accumulate(
     indptr: np.ndarray,
     columns: np.ndarray,
     counts: np.ndarray | None,
@@ -79,6 +100,7 @@ def _add_up(
     out: tuple[np.ndarray, np.ndarray, np.ndarray],
 ) -> None:
     out_indptr, out_columns, out_counts = out
+    largest = np.iinfo(out_counts.dtype).max
     filled = np.uint64(0)
     for group in range(len(bounds) - 1):
         first = filled
@@ -92,33 +114,27 @@ def _add_up(
                     filled += np.uint64(total == 0)  # keeps the column just written only if it is new
                     totals[np.uint32(target)] = total + (1 if counts is None else counts[at])
         for at in range(first, filled):
-            out_counts[at] = totals[np.uint32(out_columns[at])]
-            totals[np.uint32(out_columns[at])] = 0
+            column = np.uint32(out_columns[at])
+            total, totals[column] = totals[column], 0
+            while total > largest:
+                out_columns[filled], out_counts[filled] = column, largest
+                filled, total = filled + np.uint64(1), total - largest
+            out_counts[at] = total
         out_indptr[group + 1] = filled
 
 
-def add_up(
+def _add_up(
     indptr: np.ndarray,
     columns: np.ndarray,
     counts: np.ndarray | None,
     targets: np.ndarray,
-    groups: np.ndarray | None = None,
-    n_groups: int = 0,
+    dtype: np.dtype,
+    groups: tuple[np.ndarray, np.ndarray] | None = None,
 ) -> Rows:
-    """Move column `c` to `targets[c]` and row `r` to `groups[r]`, adding what meets and dropping -1.
-
-    Without `counts`, every entry counts once. Without `groups`, rows stay as they are.
-    """
-    dtype: type | np.dtype = np.int64
-    if groups is None:
-        members, bounds = np.arange(len(indptr) - 1), np.arange(len(indptr))
-        dtype = np.int32 if counts is None else counts.dtype
-    else:
-        members = np.argsort(groups, kind="stable")
-        bounds = np.searchsorted(groups[members], np.arange(n_groups + 1))
-    totals = np.zeros(targets.max(initial=0) + 1, dtype)
-    most = min(len(columns), (len(bounds) - 1) * len(totals)) + 1
-    out = np.zeros(len(bounds), np.int64), np.empty(most, np.int32), np.empty(most, dtype)
-    _add_up(indptr, columns, counts, members, bounds, targets.astype(np.int32), totals, out)
-    filled = out[0][-1]
-    return Rows(out[0], out[1][:filled], out[2][:filled])
+    """`groups` gives the rows in their groups' order, and where each group starts among them."""
+    members, bounds = groups or (np.arange(len(indptr) - 1), np.arange(len(indptr)))
+    totals = np.zeros(targets.max(initial=0) + 1, np.int64)
+    most = len(columns) + 1
+    out = np.zeros(len(bounds), np.int64), scratch("columns", most, np.int32), scratch("counts", most, dtype)
+    _accumulate(indptr, columns, counts, members, bounds, targets.astype(np.int32), totals, out)
+    return Rows(out[0], *(entries[: out[0][-1]].copy() for entries in out[1:]))

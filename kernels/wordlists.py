@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numba import njit
 
 from .counting import WordCounts
 from .sparse import Rows
@@ -50,10 +51,25 @@ def author_sums(
 
     An author used the word x times in n words. Sums over separate sets of authors add up.
     """
-    authors, uses = by_author.row_numbers(), by_author.counts.astype(np.float64)
-    cells = classes[authors].astype(np.int64) * shape[1] + by_author.columns
-    terms = (None, uses, uses**2, uses * sizes[authors])
-    return np.stack([np.bincount(cells, term, shape[0] * shape[1]).reshape(shape) for term in terms])
+    sums = np.zeros((*shape, 4))
+    _add_authors(by_author.indptr, by_author.columns, by_author.counts, classes.copy(), sizes.copy(), sums)
+    return sums.transpose(2, 0, 1)
+
+
+@njit(nogil=True, cache=True)
+def _add_authors(
+    indptr: np.ndarray,
+    words: np.ndarray,
+    counts: np.ndarray,
+    classes: np.ndarray,
+    sizes: np.ndarray,
+    sums: np.ndarray,
+) -> None:
+    for author in range(len(classes)):
+        for at in range(indptr[author], indptr[author + 1]):
+            uses = float(counts[at])
+            for term, value in enumerate((1.0, uses, uses * uses, uses * sizes[author])):
+                sums[classes[author], words[at], term] += value
 
 
 def word_table(

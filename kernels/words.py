@@ -11,6 +11,7 @@ import unicodedata
 
 import numpy as np
 from numba import njit
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import register_jitable
 
 UNICODE_VERSION = unicodedata.unidata_version
@@ -122,19 +123,24 @@ RULE = (fold_ascii, is_unsettled, _next, _previous, _kind, blank)
 @njit(nogil=True, cache=True)
 def fold(text: np.ndarray, offsets: np.ndarray, kinds: np.ndarray, folded: np.ndarray) -> None:
     """Fill `folded` with `text`, ASCII in lower case and everything but words turned to spaces."""
-    pending = np.zeros(8 * 512, np.uint8)
-    groups = pending.view(np.uint64)
-    document = 0
     for at in range(len(text)):
         folded[at] = fold_ascii(text[at])
-    for first in range(0, len(text), len(pending)):
-        block = text[first : first + len(pending)]
+    flags, pending = np.zeros(4096, np.uint8), np.empty(4096 // 8 + 1, np.uint64)
+    groups, document = flags.view(np.uint64), 0
+    for first in range(0, len(text), len(flags)):
+        block = text[first : first + len(flags)]
+        flags[len(block) :] = 0
         for at in range(len(block)):
-            pending[at] = is_unsettled(block[at])
-        for group in range(len(groups)):
-            if groups[group]:  # most groups of eight bytes hold nothing to settle
-                for at in range(8 * group, min(8 * group + 8, len(block))):
-                    if pending[at]:
-                        while offsets[document + 1] <= first + at:
-                            document += 1
-                        blank(text, kinds, folded, first + at, offsets[document], offsets[document + 1])
+            flags[at] = is_unsettled(block[at])
+        found = np.uint64(0)
+        for group in range(len(groups)):  # most groups of eight bytes hold nothing to settle
+            pending[found] = group
+            found += np.uint64(groups[group] != 0)
+        for index in range(found):
+            left = groups[pending[index]]
+            while left:
+                at = first + np.int64(pending[index]) * 8 + np.int64(trailing_zeros(left)) // 8
+                left &= left - np.uint64(1)
+                while offsets[document + 1] <= at:
+                    document += 1
+                blank(text, kinds, folded, at, offsets[document], offsets[document + 1])
