@@ -40,9 +40,7 @@ def connect(scheduler: Any, workers: int | None, backend: Backend) -> Iterator[d
         try:
             client.wait_for_workers(1, timeout=_WORKER_SECONDS)
         except TimeoutError:
-            raise InputError(
-                f"No worker joined the scheduler in {_WORKER_SECONDS} s. Start `dask worker`."
-            ) from None
+            raise InputError(f"No worker joined the scheduler in {_WORKER_SECONDS} s. Start `dask worker`.") from None
         yield client
 
 
@@ -51,9 +49,7 @@ def _local_cluster(workers: int, backend: Backend) -> Any:
         from dask_cuda import LocalCUDACluster
 
         if workers > gpu_count():
-            raise InputError(
-                f"--workers {workers} needs one GPU for each worker, and there are {gpu_count()}."
-            )
+            raise InputError(f"--workers {workers} needs one GPU for each worker, and there are {gpu_count()}.")
         return LocalCUDACluster(n_workers=workers, rmm_async=True, silence_logs=logging.ERROR, **_LOOPBACK)
     threads = max(1, CPU_COUNT // workers)
     return distributed.LocalCluster(
@@ -64,9 +60,7 @@ def _local_cluster(workers: int, backend: Backend) -> Any:
 def _join(scheduler: str) -> distributed.Client:
     is_file = Path(scheduler).is_file()
     if not is_file and ":" not in scheduler:
-        raise InputError(
-            f"--scheduler takes an address such as tcp://HOST:8786 or a file; {scheduler} is neither."
-        )
+        raise InputError(f"--scheduler takes an address such as tcp://HOST:8786 or a file; {scheduler} is neither.")
     place = {"scheduler_file" if is_file else "address": scheduler}
     try:
         return distributed.Client(**place, timeout=_CONNECT_SECONDS, set_as_default=False)

@@ -52,11 +52,7 @@ def reading(runner: Runner, pieces: Sequence[Piece], columns: Columns) -> Iterat
     """A task for each partition's table, to be run inside this block."""
     with contextlib.ExitStack() as stack:
         processes = None
-        if (
-            runner.client is None
-            and CPU_COUNT > 1
-            and sum(p.size for p in pieces if p.holds_gil) > _PROCESS_BYTES
-        ):
+        if runner.client is None and CPU_COUNT > 1 and sum(p.size for p in pieces if p.holds_gil) > _PROCESS_BYTES:
             import loky  # unlike multiprocessing, it does not run the caller's script again
 
             processes = stack.enter_context(loky.ProcessPoolExecutor(min(CPU_COUNT, len(pieces))))
@@ -66,15 +62,11 @@ def reading(runner: Runner, pieces: Sequence[Piece], columns: Columns) -> Iterat
             if processes and piece.holds_gil:
                 read = functools.partial(_in_process, processes, read)
             table, n_slices = delayed(read, name="read")(), max(1, round(piece.size / PARTITION_BYTES))
-            tables += (
-                [delayed(_slice)(table, at, n_slices) for at in range(n_slices)] if n_slices > 1 else [table]
-            )
+            tables += [delayed(_slice)(table, at, n_slices) for at in range(n_slices)] if n_slices > 1 else [table]
         yield tables
 
 
-def count_corpus(
-    runner: Runner, pieces: Sequence[Piece], columns: Columns, stage_name: str = "count"
-) -> Counted:
+def count_corpus(runner: Runner, pieces: Sequence[Piece], columns: Columns, stage_name: str = "count") -> Counted:
     """Read, fingerprint and count every text, once."""
     size = sum(piece.size for piece in pieces)
     with runner.stage(stage_name) as stage, reading(runner, pieces, columns) as tables:

@@ -40,9 +40,7 @@ def write_grouped(runner: Runner, pieces: Sequence[Piece], columns: Columns, fol
     """Stream each partition to a part. Shuffle afterwards only if an author, or a set of columns, is split."""
     with runner.stage("write", "pyarrow"), reading(runner, pieces, columns) as tables:
         paths = [folder / f"part-{number:06}.parquet" for number in range(len(tables))]
-        parts = runner.compute(
-            [delayed(_write)([table], path) for table, path in zip(tables, paths, strict=True)]
-        )
+        parts = runner.compute([delayed(_write)([table], path) for table, path in zip(tables, paths, strict=True)])
     authors = pa.concat_arrays([part.authors for part in parts])
     n_authors, schema = len(pc.unique(authors)), join_rows([part.head for part in parts]).schema
 
@@ -81,7 +79,5 @@ def _write(shares: list[pa.Table], path: Path) -> _Part:
     authors = table["author"] if "author" in table.column_names else pa.nulls(len(table), pa.large_string())
     distinct = pc.unique(authors)
     numbers = pc.index_in(authors, distinct).to_numpy()
-    parquet.write(
-        table.take(np.argsort(numbers, kind="stable")) if (np.diff(numbers) < 0).any() else table, path
-    )
+    parquet.write(table.take(np.argsort(numbers, kind="stable")) if (np.diff(numbers) < 0).any() else table, path)
     return _Part(table.schema.empty_table(), len(table), distinct.drop_null(), authors.null_count)

@@ -33,9 +33,7 @@ class _AuthorShare:
     rows: Rows
 
 
-def candidate_words(
-    runner: Runner, corpus: Counted, labels: np.ndarray, rule: wordlists.ListRule
-) -> pa.Array:
+def candidate_words(runner: Runner, corpus: Counted, labels: np.ndarray, rule: wordlists.ListRule) -> pa.Array:
     """Apply `rule` to the whole corpus's counts by class. Rows labelled -1 take no part."""
     n_classes = int(labels.max()) + 1
     parts = zip(corpus.parts, corpus.split(labels), strict=True)
@@ -45,9 +43,7 @@ def candidate_words(
 
 def select_words(runner: Runner, corpus: Counted, words: pa.Array) -> Selected:
     shared = delayed(words, traverse=False)
-    return Selected(
-        words, runner.persist([delayed(WordCounts.select)(part, shared) for part in corpus.parts])
-    )
+    return Selected(words, runner.persist([delayed(WordCounts.select)(part, shared) for part in corpus.parts]))
 
 
 def author_sums(

@@ -35,9 +35,7 @@ def _read(path: Path, encoding: str | None, columns: Columns) -> pa.Table:
         return functools.reduce(pc.and_, matches)
 
     blank = all_cells([pc.or_(pc.equal(cells, ""), pc.utf8_is_space(cells)) for cells in table.columns])
-    header_again = all_cells(
-        [pc.equal(cells, name) for cells, name in zip(table.columns, names, strict=True)]
-    )
+    header_again = all_cells([pc.equal(cells, name) for cells, name in zip(table.columns, names, strict=True)])
     if pc.any(no_document := pc.or_(blank, header_again)).as_py():
         table = table.filter(pc.invert(no_document))
     return noted(standardise(table, columns, str(path), (path.name, path.parent.name)), encodings=[encoding])
@@ -95,7 +93,7 @@ def _parse(data: bytes, start: int, separator: str, width: int, path: Path) -> p
             pa.BufferReader(pa.py_buffer(data)[start:] if start < len(data) else b"\n"),
             pa.csv.ReadOptions(column_names=names, block_size=2 * MAX_DOCUMENT_BYTES, use_threads=False),
             pa.csv.ParseOptions(
-                separator,
+                delimiter=separator,
                 quote_char=False if line else '"',
                 newlines_in_values=True,
                 invalid_row_handler=judge,
@@ -104,9 +102,7 @@ def _parse(data: bytes, start: int, separator: str, width: int, path: Path) -> p
         )
     except pa.ArrowInvalid as error:
         if not ragged:
-            raise InputError(
-                f"{path} has a row over the limit of {MAX_DOCUMENT_BYTES >> 20} MB: {error}"
-            ) from None
+            raise InputError(f"{path} has a row over the limit of {MAX_DOCUMENT_BYTES >> 20} MB: {error}") from None
         row = ragged[0]
         raise InputError(
             f"{path}: row {row.number} below the header has {row.actual_columns} cells, not {width}: "

@@ -57,10 +57,7 @@ class Roster:
         used = np.arange(len(self.author))[rows][self.used[rows]]
         of_class = self.label[used] + 1
         authors = self.author_labels()[np.flatnonzero(np.bincount(self.author[used]))] + 1
-        sizes = (
-            np.bincount(values, minlength=len(self.classes) + 1)[1:].tolist()
-            for values in (of_class, authors)
-        )
+        sizes = (np.bincount(values, minlength=len(self.classes) + 1)[1:].tolist() for values in (of_class, authors))
         return {
             "documents": sum(reasons),
             "authors": self.count_authors(rows),

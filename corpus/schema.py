@@ -84,9 +84,7 @@ class Columns:
         for role, given in (("text", self.text), ("author", self.author)):
             tiers = [[key(given)]] if given else []
             for tier in tiers if given and self.strict else [*tiers, *_USUAL[role]]:
-                if (
-                    at := find(tier, f"Choose the {role} with --{role}, by a name that only one has.")
-                ) is not None:
+                if (at := find(tier, f"Choose the {role} with --{role}, by a name that only one has.")) is not None:
                     kept[role] = at
                     break
             if role not in kept and given and self.strict:
@@ -98,6 +96,8 @@ class Columns:
                 taken = keys[at] in ("", "text", "author", *kept)
                 kept[f"{keys[at] or 'column'}_{at + 1}" if taken else keys[at]] = at
         for name in self.others:
+            if key(name) == "text":
+                raise InputError("The text cannot also be a label or a filter. Name another column.")
             if (at := kept.get(key(name), find([key(name)], "Rename one of them."))) is not None:
                 kept[key(name)] = at
             elif key(name) not in ORIGINS:
@@ -121,9 +121,7 @@ def standardise(table: pa.Table, columns: Columns, where: str, origin: Sequence[
     for name in {"text", "author", *map(key, columns.others)} & kept.keys():
         kept[name] = as_text(kept[name], f"Column {table.column_names[positions[name]]!r} of {where}")
     if (pc.max(pc.binary_length(kept["text"])).as_py() or 0) > MAX_DOCUMENT_BYTES:
-        raise InputError(
-            f"{where} has a text over the limit of {MAX_DOCUMENT_BYTES >> 20} MB. Split that text."
-        )
+        raise InputError(f"{where} has a text over the limit of {MAX_DOCUMENT_BYTES >> 20} MB. Split that text.")
     if "author" in kept:
         authors = pc.utf8_trim_whitespace(kept["author"])
         kept["author"] = pc.if_else(pc.equal(authors, ""), None, authors)
@@ -154,9 +152,7 @@ def noted(table: pa.Table, **notes: Iterable[str]) -> pa.Table:
 
 def notes_of(tables: Iterable[pa.Table]) -> dict[str, Counter[str]]:
     """The sum of what `noted` attached."""
-    notes: dict[str, Counter[str]] = {
-        name: Counter() for name in ("text_columns", "author_columns", "encodings")
-    }
+    notes: dict[str, Counter[str]] = {name: Counter() for name in ("text_columns", "author_columns", "encodings")}
     for table in tables:
         for name, tally in (table.schema.metadata or {}).items():
             notes[name.decode()].update(json.loads(tally))

@@ -49,10 +49,6 @@ def _check_replaceable(folder: Path, overwrite: bool) -> None:
         return
     files = list(folder.iterdir()) if folder.is_dir() else [folder]
     if folder.is_file() or not all(file.suffix == ".parquet" and parquet.format_of(file) for file in files):
-        raise InputError(
-            f"{folder} exists, and holds something other than a converted corpus. Choose another -o."
-        )
+        raise InputError(f"{folder} exists, and holds something other than a converted corpus. Choose another -o.")
     if files and not overwrite:
-        raise InputError(
-            f"{folder} holds a converted corpus. Replace it with --overwrite, or choose another -o."
-        )
+        raise InputError(f"{folder} holds a converted corpus. Replace it with --overwrite, or choose another -o.")

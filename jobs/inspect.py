@@ -37,9 +37,7 @@ def run(
 
     long = rows[LENGTH].to_numpy() >= MIN_DUPLICATE_BYTES
     texts = number_texts(rows)[long].astype(np.int64)
-    n_texts, n_postings = (
-        len(pc.unique(keys)) for keys in (texts, texts * len(roster.ids) + roster.author[long])
-    )
+    n_texts, n_postings = (len(pc.unique(keys)) for keys in (texts, texts * len(roster.ids) + roster.author[long]))
     return tally(corpus, roster) | {
         "documents_per_author": _spread(np.bincount(roster.author)),
         "words_per_document": _spread(corpus.words),

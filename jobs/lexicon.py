@@ -81,18 +81,14 @@ def run(
     """
     options = _settle(LexiconOptions(label=label, **settings), target is not None, test is not None)
     sources = {"inputs": inputs, "test": test, "target": target}
-    pieces = {
-        role: find_pieces(given, options.encoding) for role, given in sources.items() if given is not None
-    }
+    pieces = {role: find_pieces(given, options.encoding) for role, given in sources.items() if given is not None}
     runs.check_folder(output, overwrite, FILES)
 
     with open_runner(backend, workers, scheduler, progress) as runner:
         if target is not None:  # first, so that a fault in the smaller corpus shows at once
             columns = Columns(options.text, options.author, strict=False)
             corpus, roster = read_unlabelled(runner, pieces["target"], columns, "count target")
-        sides = read_sides(
-            runner, pieces["inputs"], pieces.get("test"), options, options.holdout or 0, options.seed
-        )
+        sides = read_sides(runner, pieces["inputs"], pieces.get("test"), options, options.holdout or 0, options.seed)
         classes, tallies = sides.roster.classes, dict(sides.tallies)
 
         with runner.stage("lists", "numba"):
@@ -104,9 +100,7 @@ def run(
             labelled = samples(sides.roster, sides.corpus.words, hits, sides.training)
             if target is None:
                 corpus, roster = sides.corpus, sides.roster
-                clustered = (
-                    samples(roster, corpus.words, hits, sides.scored) if sides.held.any() else labelled
-                )
+                clustered = samples(roster, corpus.words, hits, sides.scored) if sides.held.any() else labelled
             else:
                 hits = passes.list_hits(
                     runner, passes.select_words(runner, corpus, selected.words), list(lists.values())
@@ -137,9 +131,7 @@ def run(
         runner,
         scores=_scores(outcomes, classes, "holdout" if test is None else "test"),
         **tallies,
-        lists={
-            classes[owner]: len(lists.get((main.ratio, owner), ())) for owner in _chosen(classes, options)
-        },
+        lists={classes[owner]: len(lists.get((main.ratio, owner), ())) for owner in _chosen(classes, options)},
         clusters={unit: len(model.units[unit].names) for unit in UNITS},
     )
     if output is not None:
@@ -171,9 +163,7 @@ def _chosen(classes: list[str], options: LexiconOptions) -> list[int]:
     return sorted({numbers[same_label(str(name))] for name in options.lists} or numbers.values())
 
 
-def _distinguishing_words(
-    runner: Runner, sides: Sides, options: LexiconOptions
-) -> tuple[pa.Table, passes.Selected]:
+def _distinguishing_words(runner: Runner, sides: Sides, options: LexiconOptions) -> tuple[pa.Table, passes.Selected]:
     """The lists at the lowest ratio in use, and every row's counts of the words they could hold."""
     corpus, roster, training = sides.corpus, sides.roster, sides.training
     rule = ListRule(options.min_count, min(_ratios(options)), options.raw_counts, options.min_authors)
@@ -195,9 +185,7 @@ def _variants(
     owner_of, ratio_of = words["class"].to_numpy(), words["ratio"].to_numpy()
     variants, lists = [], {}
     for ratio in _ratios(options):
-        owners = tuple(
-            owner for owner in _chosen(classes, options) if (ratio_of[owner_of == owner] >= ratio).any()
-        )
+        owners = tuple(owner for owner in _chosen(classes, options) if (ratio_of[owner_of == owner] >= ratio).any())
         if not owners and ratio == options.ratio:
             raise InputError(
                 f"No word qualifies for a list. In {sides.corpus.words[sides.training].sum():,} words of labelled "
@@ -206,15 +194,11 @@ def _variants(
                 "Add text, or lower --min-count, --min-authors or --ratio."
             )
         for owner in owners:
-            lists[ratio, owner] = (
-                words["word"].filter((owner_of == owner) & (ratio_of >= ratio)).combine_chunks()
-            )
+            lists[ratio, owner] = words["word"].filter((owner_of == owner) & (ratio_of >= ratio)).combine_chunks()
         for group in filter(None, dict.fromkeys([owners, *((owner,) for owner in owners if options.sweep)])):
             name = " and ".join(classes[owner] for owner in group) + (" lists" if len(group) > 1 else " list")
             name = name if len(group) < len(classes) else "both lists" if len(group) == 2 else "all lists"
-            variants.append(
-                _Variant(name if ratio == options.ratio else f"{name}, ratio {ratio:g}", ratio, group)
-            )
+            variants.append(_Variant(name if ratio == options.ratio else f"{name}, ratio {ratio:g}", ratio, group))
     return variants, lists
 
 
@@ -229,9 +213,7 @@ def _cluster(
 ) -> dict[tuple[_Variant, str], _Outcome]:
     """One task for each variant and unit."""
     n_classes, scored = len(sides.roster.classes), bool(sides.scored.any())
-    study = functools.partial(
-        _study, n_classes=n_classes, scored=scored, options=options, backend=runner.backend
-    )
+    study = functools.partial(_study, n_classes=n_classes, scored=scored, options=options, backend=runner.backend)
     shared = {unit: delayed((labelled[unit], clustered[unit]), traverse=False) for unit in UNITS}
     tasks = {
         (variant, unit): delayed(study)(
@@ -257,16 +239,12 @@ def _study(
     if scored:
         predicted = outcome.model.predict(clustered.hits, clustered.sizes)
         for name in ("em", "threshold"):
-            outcome.scores[name] = accuracy(
-                clustered.labels, predicted[name], clustered.authors, options.seed
-            )
+            outcome.scores[name] = accuracy(clustered.labels, predicted[name], clustered.authors, options.seed)
             outcome.confusion[name] = crosstab(clustered.labels, predicted[name], n_classes, n_classes)
     return outcome
 
 
-def _scores(
-    outcomes: dict[tuple[_Variant, str], _Outcome], classes: list[str], split: str
-) -> list[dict[str, Any]]:
+def _scores(outcomes: dict[tuple[_Variant, str], _Outcome], classes: list[str], split: str) -> list[dict[str, Any]]:
     return [
         {"model": name, "variant": variant.name, "split": split, "unit": unit, **score}
         | {"ratio": variant.ratio, "lists": [classes[owner] for owner in variant.owners]}

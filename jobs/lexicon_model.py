@@ -80,17 +80,13 @@ def fit_unit(
 ) -> UnitModel:
     """Cluster rows without their labels, and name each cluster after most of the labelled rows it takes in."""
     prior = wordlists.shares(labelled.hits, labelled.sizes).mean(0)
-    known, unknown = (
-        wordlists.shares(s.hits, s.sizes, prior, options.smoothing) for s in (labelled, clustered)
-    )
-    fit = fit_mixture(
-        unknown, options.clusters, options.max_clusters, options.cv_sample, options.seed, backend
-    )
+    known, unknown = (wordlists.shares(s.hits, s.sizes, prior, options.smoothing) for s in (labelled, clustered))
+    fit = fit_mixture(unknown, options.clusters, options.max_clusters, options.cv_sample, options.seed, backend)
     votes = crosstab(fit.mixture.assign(known)[0], labelled.labels, len(fit.mixture.weights), n_classes)
 
     class_sizes = votes.sum(0)
     class_means = np.stack([np.bincount(labelled.labels, column, n_classes) for column in known.T], axis=1)
-    class_means /= np.maximum(class_sizes, 1)[:, None]
+    class_means = class_means / np.maximum(class_sizes, 1)[:, None]
     distances = ((fit.mixture.means[:, None] - class_means) ** 2).sum(2)
     tied = (votes == votes.max(1, keepdims=True)) & (class_sizes > 0)
     names = np.where(tied, distances, np.inf).argmin(1)  # a tie goes to the nearest class
@@ -120,18 +116,14 @@ class LexiconModel:
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> "LexiconModel":
         def arrays(fields: dict[str, Any]) -> dict[str, Any]:
-            return {
-                name: np.array(value) if isinstance(value, list) else value for name, value in fields.items()
-            }
+            return {name: np.array(value) if isinstance(value, list) else value for name, value in fields.items()}
 
         def unit_model(fields: dict[str, Any]) -> UnitModel:
             mixture, threshold = (
                 Mixture(**arrays(fields["mixture"])),
                 Threshold(**arrays(fields["threshold"])),
             )
-            return UnitModel(
-                **arrays(fields) | {"mixture": mixture, "threshold": threshold, "curve": fields["curve"]}
-            )
+            return UnitModel(**arrays(fields) | {"mixture": mixture, "threshold": threshold, "curve": fields["curve"]})
 
         lists = {name: pa.array(words, pa.large_string()) for name, words in saved["lists"].items()}
         units = {unit: unit_model(saved["units"][unit]) for unit in UNITS}
@@ -187,6 +179,4 @@ class LexiconModel:
 
 def _named(names: Sequence[str], numbers: np.ndarray) -> pa.Array:
     """The name of each number, or null for -1."""
-    return pa.DictionaryArray.from_arrays(
-        pa.array(numbers.astype(np.int32), mask=numbers < 0), pa.array(names)
-    )
+    return pa.DictionaryArray.from_arrays(pa.array(numbers.astype(np.int32), mask=numbers < 0), pa.array(names))

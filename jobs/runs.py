@@ -63,13 +63,9 @@ def check_folder(folder: Folder | None, overwrite: bool, names: Sequence[str]) -
     if (folder / SUMMARY).exists():
         earlier = [SUMMARY, *read_json(folder / SUMMARY).get("files", [])]
         if not overwrite:
-            raise InputError(
-                f"{folder} holds a finished run. Replace it with --overwrite, or choose another -o."
-            )
+            raise InputError(f"{folder} holds a finished run. Replace it with --overwrite, or choose another -o.")
     if others := [name for name in names if name not in earlier and os.path.lexists(folder / name)]:
-        raise InputError(
-            f"{folder} holds {some(others)}, which no finished run there wrote. Choose another -o."
-        )
+        raise InputError(f"{folder} holds {some(others)}, which no finished run there wrote. Choose another -o.")
     return [folder / Path(name).name for name in earlier]
 
 

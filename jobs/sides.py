@@ -43,16 +43,12 @@ class Sides:
 
 def tally(corpus: Counted, roster: Roster, first_row: int = 0) -> dict[str, Any]:
     """The `input` object of a summary, for a corpus whose rows start at `first_row` of the roster."""
-    notes = {
-        name: dict(counts) if name == "encodings" else sorted(counts) for name, counts in corpus.notes.items()
-    }
+    notes = {name: dict(counts) if name == "encodings" else sorted(counts) for name, counts in corpus.notes.items()}
     rows = slice(first_row, first_row + len(corpus.rows))
     return roster.tally(rows) | {"words": int(corpus.words.sum())} | notes
 
 
-def read_unlabelled(
-    runner: Runner, pieces: list[Piece], columns: Columns, stage: str
-) -> tuple[Counted, Roster]:
+def read_unlabelled(runner: Runner, pieces: list[Piece], columns: Columns, stage: str) -> tuple[Counted, Roster]:
     """A corpus to be labelled, in which every text takes part."""
     corpus = count_corpus(runner, pieces, columns, stage)
     roster = make_roster(corpus.rows, Selection(keep_duplicates=True))
@@ -107,12 +103,8 @@ def _check(sides: Sides, selection: Selection, holdout: float) -> None:
             "Spell them alike, or keep the shared ones with --where."
         )
     if "test" in sides.tallies and not sides.scored.any():
-        raise InputError(
-            f"The test corpus has no row left to score. Dropped: {sides.tallies['test']['dropped']}."
-        )
-    if np.count_nonzero(np.bincount(roster.label[sides.training])) < 2 or (
-        holdout and not sides.scored.any()
-    ):
+        raise InputError(f"The test corpus has no row left to score. Dropped: {sides.tallies['test']['dropped']}.")
+    if np.count_nonzero(np.bincount(roster.label[sides.training])) < 2 or (holdout and not sides.scored.any()):
         raise InputError(
             f"{read['used']['authors']:,} authors are too few to hold out {holdout:.0%} and still train on two "
             "classes. Change --holdout; 0 builds the lists from everyone."

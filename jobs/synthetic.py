@@ -10,9 +10,7 @@ PLANTED = {
     "gardener": "compost seedling mulch prune trellis orchard bloom harvest shed weeds bulbs frost".split(),
     "sailor": "harbour tide mooring keel anchor rudder squall jib buoy ashore galley knots".split(),
 }
-_COMMON = (
-    "the I and to a of it was in my we that for don't on with it's so but this day time today again".split()
-)
+_COMMON = "the I and to a of it was in my we that for don't on with it's so but this day time today again".split()
 _SYLLABLES = "ba ko mi ra tu ne lo si va du pe zo".split()
 
 

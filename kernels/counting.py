@@ -54,8 +54,7 @@ def concatenate(parts: Sequence[WordCounts]) -> WordCounts:
     vocabulary, numbers = _distinct(pa.concat_arrays([part.words for part in parts]))
     by_part = np.split(numbers, np.cumsum([len(part.words) for part in parts]))
     moved = [
-        replace(part.rows, columns=targets[part.rows.columns])
-        for part, targets in zip(parts, by_part, strict=False)
+        replace(part.rows, columns=targets[part.rows.columns]) for part, targets in zip(parts, by_part, strict=False)
     ]
     return WordCounts(vocabulary, stack(moved))
 

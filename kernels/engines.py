@@ -32,9 +32,7 @@ def gpu_problem() -> str | None:
         for name in _GPU_LIBRARIES:
             importlib.import_module(name)
     except (ImportError, OSError, RuntimeError) as error:
-        return (
-            f"CUDA does not start ({error}). Check the NVIDIA driver, and that the extra matches its version"
-        )
+        return f"CUDA does not start ({error}). Check the NVIDIA driver, and that the extra matches its version"
     return None
 
 

@@ -20,7 +20,8 @@ _THREADS = 128
 
 def _fold(text: Any, offsets: Any, kinds: Any, folded: Any) -> None:
     """One block for each document, as `words.fold` does on a CPU."""
-    start, stop = offsets[jit.blockIdx.x], offsets[jit.blockIdx.x + 1]
+    start = offsets[jit.blockIdx.x]
+    stop = offsets[jit.blockIdx.x + 1]
     for at in range(start + jit.threadIdx.x, stop, _THREADS):
         folded[at] = words.fold_ascii(text[at])
     jit.syncthreads()
@@ -56,17 +57,16 @@ def count(
     fold_kernel()[n_documents, _THREADS](cupy.asarray(text), bounds, kinds, folded)
     children = [plc.Column.from_array(bounds.astype(cupy.int32))]
     cupy.cuda.get_current_stream().synchronize()
-    column = plc.Column(
-        plc.DataType(plc.TypeId.STRING), n_documents, plc.gpumemoryview(folded), None, 0, 0, children
-    )
+    column = plc.Column(plc.DataType(plc.TypeId.STRING), n_documents, plc.gpumemoryview(folded), None, 0, 0, children)
 
-    tokens = cudf.Series.from_pylibcudf(column).str.tokenize(delimiter=" ")  # its index is the document
+    documents = cudf.Series.from_pylibcudf(column)
+    tokens = documents.str.tokenize(delimiter=" ")  # its index is the document
     if not len(tokens):
         empty = np.empty(0, np.int32)
         return pa.array([], pa.large_string()), Rows(np.zeros(len(offsets), np.int64), empty, empty)
     spellings = tokens.unique()
     vocabulary, numbers = respell(contiguous(spellings.to_arrow()))
-    spelling = TokenizeVocabulary(spellings).tokenize(tokens, delimiter=" ").list.leaves.to_cupy()
+    spelling = TokenizeVocabulary(spellings).tokenize(documents, delimiter=" ").list.leaves.to_cupy()
     pairs = tokens.index.values.astype(cupy.int64) * len(vocabulary) + cupy.asarray(numbers)[spelling]
     sizes = cudf.DataFrame({"pair": pairs}).groupby("pair", sort=True).size()
 

@@ -38,9 +38,7 @@ def _lloyd(points: np.ndarray, centres: np.ndarray, labels: np.ndarray) -> float
                     sums[joined, feature] += points[feature, row]
         for cluster in range(len(centres)):
             for feature in range(n_features):
-                centres[cluster, feature] = (
-                    sums[cluster, feature] / sizes[cluster] if sizes[cluster] else np.inf
-                )
+                centres[cluster, feature] = sums[cluster, feature] / sizes[cluster] if sizes[cluster] else np.inf
         if not moved:
             break
     return error

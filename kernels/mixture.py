@@ -136,9 +136,7 @@ class _Problem:
         model = self._iterate(self._hard_sums(rows, labels, len(centres))[None], everyone)
         weights, means, variances = (to_host(batch[0]) for batch in model)
         order = [cluster for cluster in np.lexsort(means.T[::-1]) if weights[cluster] > 0]
-        return Mixture(
-            weights[order], means[order] * self.scale + self.centre, variances[order] ** 0.5 * self.scale
-        )
+        return Mixture(weights[order], means[order] * self.scale + self.centre, variances[order] ** 0.5 * self.scale)
 
     def cross_validate(self, k: int, rng: np.random.Generator) -> float:
         """The mean over folds of the held-out rows' mean log-likelihood."""
@@ -199,9 +197,7 @@ class _Problem:
         variances *= variances > 1e-13 * means**2  # anything smaller is rounding in that subtraction
         return sums[..., 0], means, variances * mass / xp.maximum(mass - 1, 1) if unbiased else variances
 
-    def _maximise(
-        self, sums: np.ndarray, overall: np.ndarray, unbiased: bool = False
-    ) -> tuple[np.ndarray, ...]:
+    def _maximise(self, sums: np.ndarray, overall: np.ndarray, unbiased: bool = False) -> tuple[np.ndarray, ...]:
         """The M step. As in WEKA, a cluster that collapses onto one value takes the feature's whole spread."""
         mass, means, variances = self._moments(sums, unbiased)
         return (

@@ -15,21 +15,21 @@ from .buffers import scratch
 
 PADDING = 64  # `number_words` loads this many bytes at once, so it looks past the end of the text
 
-u64 = np.uint64
+u64: Any = np.uint64  # unsigned indices spare Numba the check for negative ones
 _ODD, _OTHER_ODD = u64(0x9E3779B97F4A7C15), u64(0xD6E8FEB86659FD93)
 _LOW_BYTES = np.array([(1 << 8 * min(max(n, 0), 8)) - 1 for n in range(-8, 17)], np.uint64)
 _SHORT = 15  # a word up to this length is its own 16-byte key
 _LONG_MARK = u64(0xFF << 56)  # no short key uses its last byte
 
 
-def _load(context: Any, builder: Any, signature: Any, arguments: Any, kind: Any) -> Any:
+def _load(kind: Any, context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
     return builder.load(builder.bitcast(builder.gep(data, [arguments[1]]), kind.as_pointer()), align=1)
 
 
 @intrinsic
 def _eight_bytes(_: Any, text: Any, at: Any) -> Any:
-    return types.uint64(text, types.uint64), lambda *call: _load(*call, ir.IntType(64))
+    return types.uint64(text, types.uint64), lambda *call: _load(ir.IntType(64), *call)
 
 
 @intrinsic
@@ -43,7 +43,7 @@ def _non_spaces(_: Any, text: Any, at: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         vector = ir.VectorType(ir.IntType(8), 64)
-        block = _load(context, builder, signature, arguments, vector)
+        block = _load(vector, context, builder, signature, arguments)
         return builder.bitcast(builder.icmp_unsigned("!=", block, vector([0x20] * 64)), ir.IntType(64))
 
     return types.uint64(text, types.uint64), generate
@@ -129,7 +129,7 @@ def _same(folded: np.ndarray, start: Any, stop: Any, spellings: np.ndarray, firs
     return same
 
 
-@njit(nogil=True, cache=True, _nrt=False)  # counting references to arrays would triple its time
+@njit(nogil=True, cache=True, _nrt=False)  # no reference counts in the inner loops
 def _number(
     folded: np.ndarray,
     offsets: np.ndarray,
@@ -177,8 +177,7 @@ def _number(
             while True:
                 word = u64(slots[slot])  # counted from one; the key of word zero matches nothing
                 if (keys[two * word] ^ low) | (keys[two * word + one] ^ high) == 0 and (
-                    length <= _SHORT
-                    or _same(folded, start, stop, spellings, bounds[word - one], bounds[word])
+                    length <= _SHORT or _same(folded, start, stop, spellings, bounds[word - one], bounds[word])
                 ):
                     break
                 if word == 0:
@@ -207,7 +206,5 @@ def number_words(folded: np.ndarray, offsets: np.ndarray, workspace: str) -> tup
     slots, keys = scratch("slots", 8 * most, np.uint32), scratch("keys", 2 * most + 2, np.uint64)
     spellings, bounds = scratch("spellings", offsets[-1], np.uint8), scratch("bounds", most + 1, np.int64)
     tokens, indptr = scratch(workspace, most, np.int32), np.zeros(len(offsets), np.int64)
-    words = _number(
-        folded, offsets, edges, np.empty_like(edges), slots, keys, spellings, bounds, tokens, indptr
-    )
+    words = _number(folded, offsets, edges, np.empty_like(edges), slots, keys, spellings, bounds, tokens, indptr)
     return spellings[: bounds[words]].copy(), bounds[: words + 1].copy(), tokens[: indptr[-1]], indptr

@@ -22,9 +22,7 @@ class ListRule:
     raw_counts: bool
     min_authors: int
 
-    def ratios(
-        self, own: np.ndarray, rest: np.ndarray, own_size: np.ndarray, rest_size: np.ndarray
-    ) -> np.ndarray:
+    def ratios(self, own: np.ndarray, rest: np.ndarray, own_size: np.ndarray, rest_size: np.ndarray) -> np.ndarray:
         """One rounding only, so a word exactly at the limit qualifies. No use by the rest gives infinity."""
         with np.errstate(divide="ignore", invalid="ignore"):
             return own / rest if self.raw_counts else (1.0 * own * rest_size) / (1.0 * rest * own_size)
@@ -44,9 +42,7 @@ class ListRule:
         return words.take(pc.sort_indices(words))
 
 
-def author_sums(
-    by_author: Rows, classes: np.ndarray, sizes: np.ndarray, shape: tuple[int, int]
-) -> np.ndarray:
+def author_sums(by_author: Rows, classes: np.ndarray, sizes: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
     """Over authors, for each class and word: the sums of 1, x, x² and x·n.
 
     An author used the word x times in n words. Sums over separate sets of authors add up.
@@ -72,9 +68,7 @@ def _add_authors(
                 sums[classes[author], words[at], term] += value
 
 
-def word_table(
-    rule: ListRule, words: pa.Array, sums: np.ndarray, classes: np.ndarray, sizes: np.ndarray
-) -> pa.Table:
+def word_table(rule: ListRule, words: pa.Array, sums: np.ndarray, classes: np.ndarray, sizes: np.ndarray) -> pa.Table:
     """One row for each word of each list, surest first. `classes` and `sizes` describe every author."""
     class_sums = np.stack([np.bincount(classes, term, sums.shape[1]) for term in (None, sizes, sizes**2.0)])
     everything = np.concatenate([sums, np.broadcast_to(class_sums[..., None], (3, *sums.shape[1:]))])
@@ -131,9 +125,7 @@ def membership(vocabulary: pa.Array, lists: list[pa.Array]) -> np.ndarray:
     return np.stack([np.asarray(pc.is_in(vocabulary, words)) for words in lists], axis=1)
 
 
-def shares(
-    hits: np.ndarray, sizes: np.ndarray, prior: np.ndarray | float = 0.0, weight: float = 0.0
-) -> np.ndarray:
+def shares(hits: np.ndarray, sizes: np.ndarray, prior: np.ndarray | float = 0.0, weight: float = 0.0) -> np.ndarray:
     """The part of each row's words that is on each list, after adding `weight` words with `prior` shares.
 
     Without them a row with no words has zero.

@@ -23,7 +23,6 @@ _INVISIBLE = re.compile(
     "[\u00ad\u061c\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufe00-\ufe0f\ufeff\U000e0100-\U000e01ef]"
 )
 _JOINERS = [0x200C, 0x200D]  # part of the spelling in Persian and in Indic scripts
-_helper = register_jitable(_nrt=False, forceinline=True)  # no reference counts in the inner loop
 
 
 @functools.cache
@@ -42,27 +41,24 @@ def character_kinds() -> np.ndarray:
 
 def respell(words: str) -> str:
     """Lower case, NFC and one kind of apostrophe, for any number of words separated by spaces."""
-    words = unicodedata.normalize("NFC", _INVISIBLE.sub("", words).replace("’", "'"))
-    # Python lowers the Turkish dotted capital to two code points, which would not match the plain "i".
-    return unicodedata.normalize("NFC", words.replace("İ", "i").lower())
+    words = unicodedata.normalize("NFD", _INVISIBLE.sub("", words).replace("’", "'")).lower()
+    # The Turkish dotted capital lowers to "i" and a dot, which would not match the plain "i".
+    return unicodedata.normalize("NFC", words.replace("i\u0307", "i"))
 
 
-@_helper
-def fold_ascii(byte: int) -> int:
+def fold_ascii(byte: np.uint8) -> np.uint8:
     """Lower an ASCII letter and blank ASCII punctuation, without a branch. `blank` settles the rest."""
-    lower = byte | 0x20
+    lower = np.uint8(byte | 0x20)
     is_letter = (lower >= 0x61) & (lower <= 0x7A)
     is_kept = (byte >= 0x80) | ((byte >= 0x30) & (byte <= 0x39)) | (byte == 0x27)
-    return lower if is_letter else byte if is_kept else SPACE
+    return lower if is_letter else byte if is_kept else np.uint8(SPACE)
 
 
-@_helper
-def is_unsettled(byte: int) -> bool:
+def is_unsettled(byte: np.uint8) -> np.bool:
     """Whether `byte` starts a character that `fold_ascii` cannot judge alone."""
     return (byte >= 0xC0) | (byte == 0x27)
 
 
-@_helper
 def _next(text: np.ndarray, at: int, stop: int) -> int:
     at += 1
     while at < stop and (text[at] & 0xC0) == 0x80:
@@ -70,7 +66,6 @@ def _next(text: np.ndarray, at: int, stop: int) -> int:
     return at
 
 
-@_helper
 def _previous(text: np.ndarray, at: int, start: int) -> int:
     at -= 1
     while at > start and (text[at] & 0xC0) == 0x80:
@@ -78,20 +73,18 @@ def _previous(text: np.ndarray, at: int, start: int) -> int:
     return at
 
 
-@_helper
-def _kind(text: np.ndarray, kinds: np.ndarray, at: int, start: int, stop: int) -> int:
+def _kind(text: np.ndarray, kinds: np.ndarray, at: int, start: int, stop: int) -> np.int64:
     if at < start or at >= stop:
-        return SEPARATOR
-    code = text[at] + 0
+        return np.int64(SEPARATOR)
+    code = np.int64(text[at])
     trailing = 0 if code < 0xC0 else 1 if code < 0xE0 else 2 if code < 0xF0 else 3
     if trailing > 0:
         code &= 0x3F >> trailing
     for following in range(at + 1, min(at + 1 + trailing, stop)):
         code = (code << 6) | (text[following] & 0x3F)
-    return kinds[code] + 0
+    return np.int64(kinds[code])
 
 
-@_helper
 def blank(text: np.ndarray, kinds: np.ndarray, folded: np.ndarray, at: int, start: int, stop: int) -> None:
     """Write spaces over the character at `at` unless it is part of a word in `text[start:stop]`.
 
@@ -114,10 +107,12 @@ def blank(text: np.ndarray, kinds: np.ndarray, folded: np.ndarray, at: int, star
         if _kind(text, kinds, before, start, stop) == LETTER:
             return
     for position in range(at, end):
-        folded[position] = SPACE
+        folded[position] = np.uint8(SPACE)
 
 
 RULE = (fold_ascii, is_unsettled, _next, _previous, _kind, blank)
+for _function in RULE:  # CuPy wants them undecorated
+    register_jitable(_nrt=False, forceinline=True)(_function)
 
 
 @njit(nogil=True, cache=True)
@@ -139,7 +134,7 @@ def fold(text: np.ndarray, offsets: np.ndarray, kinds: np.ndarray, folded: np.nd
         for index in range(found):
             left = groups[pending[index]]
             while left:
-                at = first + np.int64(pending[index]) * 8 + np.int64(trailing_zeros(left)) // 8
+                at = first + int(np.int64(pending[index]) * 8 + np.int64(trailing_zeros(left)) // 8)
                 left &= left - np.uint64(1)
                 while offsets[document + 1] <= at:
                     document += 1

@@ -97,18 +97,12 @@ def lexicon(
     max_per_author: p.MaxPerAuthor = None,
     keep_duplicates: p.KeepDuplicates = False,
     encoding: p.Encoding = None,
-    min_count: Annotated[
-        int, option("Lists", "Uses by its class that a word needs.")
-    ] = LexiconOptions.min_count,
+    min_count: Annotated[int, option("Lists", "Uses by its class that a word needs.")] = LexiconOptions.min_count,
     ratio: Annotated[float, option("Lists", "Its class's rate over the rest's.")] = LexiconOptions.ratio,
     raw_counts: Annotated[bool, option("Lists", "Compare counts, not rates.", "--raw-counts")] = False,
-    min_authors: Annotated[
-        int, option("Lists", "Authors in its class who use it.")
-    ] = LexiconOptions.min_authors,
+    min_authors: Annotated[int, option("Lists", "Authors in its class who use it.")] = LexiconOptions.min_authors,
     lists: Annotated[str | None, option("Lists", "Use only these classes' lists.", metavar="A,B")] = None,
-    sweep: Annotated[
-        bool, option("Lists", "Also score five ratios, each list alone and together.", "--sweep")
-    ] = False,
+    sweep: Annotated[bool, option("Lists", "Also score five ratios, each list alone and together.", "--sweep")] = False,
     holdout: Annotated[
         float | None,
         option(
@@ -117,19 +111,11 @@ def lexicon(
             show_default=str(DEFAULT_HOLDOUT),
         ),
     ] = None,
-    test: Annotated[
-        Path | None, option("Clusters", "Cluster and score this labelled corpus instead.")
-    ] = None,
+    test: Annotated[Path | None, option("Clusters", "Cluster and score this labelled corpus instead.")] = None,
     target: Annotated[Path | None, option("Clusters", "Cluster this unlabelled corpus instead.")] = None,
-    clusters: Annotated[
-        int | None, option("Clusters", "How many.", show_default="by cross-validation")
-    ] = None,
-    max_clusters: Annotated[
-        int, option("Clusters", "The most that are tried.")
-    ] = LexiconOptions.max_clusters,
-    cv_sample: Annotated[
-        int, option("Clusters", "Rows to cross-validate on; 0 is all.")
-    ] = LexiconOptions.cv_sample,
+    clusters: Annotated[int | None, option("Clusters", "How many.", show_default="by cross-validation")] = None,
+    max_clusters: Annotated[int, option("Clusters", "The most that are tried.")] = LexiconOptions.max_clusters,
+    cv_sample: Annotated[int, option("Clusters", "Rows to cross-validate on; 0 is all.")] = LexiconOptions.cv_sample,
     smoothing: Annotated[
         float, option("Clusters", "Average words added to each row to steady short ones; the paper has 0.")
     ] = LexiconOptions.smoothing,

@@ -84,9 +84,8 @@ def inspection(found: dict[str, Any]) -> None:
 
 
 def conversion(written: dict[str, Any], folder: Path) -> None:
-    _say(
-        f"{written['documents']:,} documents by {written['authors']:,} authors: {written['bytes'] / 1e6:,.1f} MB in {folder}"
-    )
+    size = f"{written['bytes'] / 1e6:,.1f} MB"
+    _say(f"{written['documents']:,} documents by {written['authors']:,} authors: {size} in {folder}")
     _encodings(written["encodings"])
 
 
@@ -95,21 +94,15 @@ def health(found: dict[str, Any]) -> None:
         ("Part", "Version"),
         [(name, version or "not installed") for name, version in found["versions"].items()],
     )
-    _table(
-        ("Stage", "Engines here"), [(stage, ", ".join(names)) for stage, names in found["engines"].items()]
-    )
+    _table(("Stage", "Engines here"), [(stage, ", ".join(names)) for stage, names in found["engines"].items()])
     _say(f"CPU cores: {found['cores']}. GPUs in use: {', '.join(found['gpus']) or 'none'}.")
     for line in found["advice"]:
         _say(line)
 
 
 def _tally(role: str, read: dict[str, Any]) -> None:
-    named = (
-        f" (column {', '.join(read['author_columns'])})" if set(read["author_columns"]) - {"author"} else ""
-    )
-    _say(
-        f"{role}: {read['documents']:,} documents by {read['authors']:,} authors{named}, {read['words']:,} words."
-    )
+    named = f" (column {', '.join(read['author_columns'])})" if set(read["author_columns"]) - {"author"} else ""
+    _say(f"{role}: {read['documents']:,} documents by {read['authors']:,} authors{named}, {read['words']:,} words.")
     if read["dropped"]:
         _say(f"Dropped: {_pairs(read['dropped'])}.")
     if read["documents"] > 1 and read["authors"] == read["documents"]:
@@ -120,9 +113,7 @@ def _tally(role: str, read: dict[str, Any]) -> None:
 
 
 def _encodings(files: dict[str, int]) -> None:
-    if others := {
-        name: count for name, count in files.items() if name not in ("ascii", "utf-8", "utf-8-sig")
-    }:
+    if others := {name: count for name, count in files.items() if name not in ("ascii", "utf-8", "utf-8-sig")}:
         _say(f"Files not read as UTF-8: {_pairs(dict(sorted(others.items(), key=lambda pair: -pair[1])))}.")
 
 

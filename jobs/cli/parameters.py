@@ -14,30 +14,16 @@ def option(panel: str, text: str, *names: str, **more: Any) -> Any:
 
 Inputs = Annotated[
     list[Path],
-    typer.Argument(
-        metavar="INPUT...", help="Blog files (a folder or a zip), Parquet, CSV or TSV.", readable=False
-    ),
+    typer.Argument(metavar="INPUT...", help="Blog files (a folder or a zip), Parquet, CSV or TSV.", readable=False),
 ]
 LABEL_HELP = "The column with each author's class. 'folder' and 'file' work too."
 Text = Annotated[str | None, option("Input", "The text column, if its name is unusual.", metavar="COLUMN")]
-Author = Annotated[
-    str | None, option("Input", "The author column, if its name is unusual.", metavar="COLUMN")
-]
-Where = Annotated[
-    list[str] | None, option("Input", "Keep only these rows. Repeatable.", metavar="COLUMN=A,B")
-]
-Bins = Annotated[
-    str | None, option("Input", "Cut a numeric label into bands at these values.", metavar="18,28")
-]
-MaxPerAuthor = Annotated[
-    int | None, option("Input", "Use only each author's first N documents.", metavar="N")
-]
-KeepDuplicates = Annotated[
-    bool, option("Input", "Keep texts that several authors posted.", "--keep-duplicates")
-]
-Encoding = Annotated[
-    str | None, option("Input", "For files whose encoding is detected wrongly.", metavar="NAME")
-]
+Author = Annotated[str | None, option("Input", "The author column, if its name is unusual.", metavar="COLUMN")]
+Where = Annotated[list[str] | None, option("Input", "Keep only these rows. Repeatable.", metavar="COLUMN=A,B")]
+Bins = Annotated[str | None, option("Input", "Cut a numeric label into bands at these values.", metavar="18,28")]
+MaxPerAuthor = Annotated[int | None, option("Input", "Use only each author's first N documents.", metavar="N")]
+KeepDuplicates = Annotated[bool, option("Input", "Keep texts that several authors posted.", "--keep-duplicates")]
+Encoding = Annotated[str | None, option("Input", "For files whose encoding is detected wrongly.", metavar="NAME")]
 
 Output = Annotated[Path, option("Output", "The folder to write.", "--output", "-o", metavar="DIR")]
 Overwrite = Annotated[bool, option("Output", "Replace what an earlier run wrote there.", "--overwrite")]

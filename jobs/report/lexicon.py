@@ -13,9 +13,7 @@ _DOTS = 1200
 _WIDE, _HIGH = (52, 450), (300, 10)  # the plotting area, in pixels
 
 
-def render(
-    summary: dict[str, Any], words: pa.Table, model: LexiconModel, clustered: dict[str, Sample]
-) -> str:
+def render(summary: dict[str, Any], words: pa.Table, model: LexiconModel, clustered: dict[str, Sample]) -> str:
     scores = summary["scores"]
     shown = 25 if len(model.lists) <= 4 else 10
     lists = []
@@ -33,9 +31,7 @@ def render(
         lists=lists,
         ratio_axis=Axis(1, 2 * max(2, *(end for end in ends if np.isfinite(end))), 6, 144, log=True),
         clusters={unit: _clusters(model, unit, clustered[unit], bool(scores)) for unit in UNITS},
-        sweep={unit: _sweep(scores, unit, model.classes) for unit in UNITS}
-        if summary["options"]["sweep"]
-        else {},
+        sweep={unit: _sweep(scores, unit, model.classes) for unit in UNITS} if summary["options"]["sweep"] else {},
     )
 
 

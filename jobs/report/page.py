@@ -21,12 +21,8 @@ class Axis:
     log: bool = False
 
     def __call__(self, value: float) -> float:
-        low, high, value = (
-            math.log(max(v, self.low)) if self.log else v for v in (self.low, self.high, value)
-        )
-        return round(
-            self.start + (self.stop - self.start) * (min(value, 2 * high - low) - low) / (high - low), 1
-        )
+        low, high, value = (math.log(max(v, self.low)) if self.log else v for v in (self.low, self.high, value))
+        return round(self.start + (self.stop - self.start) * (min(value, 2 * high - low) - low) / (high - low), 1)
 
     def length(self, span: float) -> float:
         return round(abs(span * (self.stop - self.start) / (self.high - self.low)), 1)
@@ -37,9 +33,7 @@ class Axis:
             values = [float(base**power) for power in range(12)]
         else:
             unit = 10 ** math.floor(math.log10((self.high - self.low) / 6))
-            step = next(
-                unit * size for size in (1, 2, 5, 10, 20) if (self.high - self.low) / (unit * size) <= 6
-            )
+            step = next(unit * size for size in (1, 2, 5, 10, 20) if (self.high - self.low) / (unit * size) <= 6)
             values = [round((math.floor(self.low / step) + count) * step, 12) for count in range(9)]
         return [value for value in values if self.low <= value <= self.high]
 

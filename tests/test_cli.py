@@ -1,0 +1,87 @@
+import dataclasses
+import inspect
+import json
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from sociolect.jobs.cli import commands
+from sociolect.jobs.options import LexiconOptions
+from sociolect.kernels.engines import gpu_problem
+
+ROOT = Path(__file__).parent.parent
+DOCS = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def sociolect(line, folder):
+    command = [Path(sys.executable).with_name("sociolect"), *shlex.split(line, comments=True)]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cli")
+    return folder, sociolect("demo", folder)
+
+
+def test_the_demo_says_that_it_is_synthetic(demo):
+    folder, done = demo
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "Synthetic" in done.stdout
+    assert "Synthetic" in (folder / "demo" / "lexicon" / "report.html").read_text()
+
+
+def test_inspect_prints_only_json_when_asked(demo):
+    found = json.loads(
+        sociolect("inspect demo/synthetic.csv --json --label group --where group=SAILOR", demo[0]).stdout
+    )
+    assert (found["authors"], found["used"]["authors"], list(found["classes"])) == (1000, 500, ["sailor"])
+
+
+def test_doctor_names_the_engines(tmp_path):
+    done = sociolect("doctor", tmp_path)
+    assert (done.returncode, "Numba" in done.stdout) == (0, True)
+    assert ("cannot run" in done.stdout) == bool(gpu_problem())
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("nothing.csv --label group", "nothing.csv does not exist"),
+        ("demo/synthetic.csv --label age", "no column 'age'"),
+        ("demo/synthetic.csv --label folder", "Two or more classes"),
+        ("demo/synthetic.csv --label group --max-per-author 1 --min-count 9999", "No word qualifies"),
+        ("demo/synthetic.csv --label group --where group", "COLUMN=A,B"),
+        ("demo/synthetic.csv --label group --bins young", "--bins"),
+        ("demo/synthetic.csv --label group --encoding runes", "not an encoding"),
+        *([("demo/synthetic.csv --label group --backend gpu", "GPU backend cannot run")] if gpu_problem() else []),
+    ],
+)
+def test_a_mistake_gives_one_line_and_no_run(demo, arguments, message):
+    done = sociolect(f"lexicon {arguments} -o failed", demo[0])
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (1, "", 1)
+    assert message in done.stderr
+    assert not (demo[0] / "failed").exists()
+
+
+def test_every_option_is_in_the_command_and_in_the_manual():
+    parameters = inspect.signature(commands.lexicon).parameters
+    assert {field.name for field in dataclasses.fields(LexiconOptions)} <= set(parameters)
+    manual = "".join(path.read_text() for path in DOCS)
+    assert [name for name in parameters if name != "inputs" and f"--{name.replace('_', '-')}" not in manual] == []
+
+
+def test_the_manuals_examples_on_the_demo_corpus_run(demo):
+    manual = "".join(path.read_text() for path in DOCS)
+    lines = re.findall(r"^sociolect (.*demo/.*)$", manual, re.M)
+    scripts = re.findall(r"```python\n(.*?)```", manual, re.S)
+    assert lines
+    assert scripts
+    for line in lines:
+        done = sociolect(line, demo[0])
+        assert done.returncode == 0, done.stderr
+    subprocess.run([sys.executable, "-c", "\n".join(scripts)], cwd=demo[0], check=True)
