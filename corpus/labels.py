@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
@@ -13,8 +14,8 @@ from .errors import InputError, some
 
 
 def same_label(value: str) -> str:
-    """What `M`, ` m` and `M ` have in common."""
-    return " ".join(value.split()).casefold()
+    """What `M`, ` m`, `M.` and a full-width `Ｍ` have in common."""
+    return " ".join(unicodedata.normalize("NFKC", value).split()).casefold().removesuffix(".")
 
 
 def _spellings(column: pa.ChunkedArray) -> tuple[list[str], np.ndarray]:

@@ -79,8 +79,7 @@ def make_roster(rows: pa.Table, selection: Selection, test_from: int | None = No
     def drop(reason: str, mask: np.ndarray) -> None:
         dropped[mask & (dropped == USED)] = REASONS.index(reason)
 
-    for name, values in selection.where.items():
-        wanted = [str(value) for value in (values if isinstance(values, list | tuple | set) else [values])]
+    for name, wanted in selection.where.items():
         drop("filtered", ~labels.matching(rows[key(name)], name, wanted))
     lengths = rows[LENGTH].to_numpy()
     drop("empty", lengths == 0)

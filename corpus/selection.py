@@ -2,8 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from .errors import InputError
+
+
+def as_list(values: Any) -> list[Any]:
+    """Python callers may give one value where several are allowed."""
+    return list(values) if isinstance(values, list | tuple) else [values]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,6 +26,8 @@ class Selection:
     encoding: str | None = None
 
     def __post_init__(self) -> None:
+        where = {name: [str(value) for value in as_list(values)] for name, values in self.where.items()}
+        object.__setattr__(self, "where", where)
         if self.bins and not self.label:
             raise InputError("--bins cuts a label into bands. Name the label with --label.")
         if self.max_per_author is not None and self.max_per_author < 1:

@@ -12,6 +12,7 @@ import pyarrow as pa
 from . import blogs, delimited, parquet
 from .errors import InputError
 from .schema import PARTITION_BYTES, Columns, Piece, standardise
+from .selection import as_list
 
 Source = str | os.PathLike[str] | Any  # a path, or a table that Arrow can take over
 Sources = Source | Sequence[Source]
@@ -27,13 +28,9 @@ _FORMATS = {
 _KNOWN = "sociolect reads the blog corpus (.xml files, or a .zip of them), .parquet, .csv and .tsv"
 
 
-def listed(sources: Sources) -> list[Source]:
-    return list(sources) if isinstance(sources, list | tuple) else [sources]
-
-
 def names_of(sources: Sources) -> list[str]:
     """What to call the inputs in a summary that may be passed on: no folders above them."""
-    return [Path(source).absolute().name if _is_path(source) else "table" for source in listed(sources)]
+    return [Path(source).absolute().name if _is_path(source) else "table" for source in as_list(sources)]
 
 
 def find_pieces(sources: Sources, encoding: str | None = None) -> list[Piece]:
@@ -43,7 +40,7 @@ def find_pieces(sources: Sources, encoding: str | None = None) -> list[Piece]:
     except (LookupError, UnicodeError):
         raise InputError(f"{encoding!r} is not an encoding. Try utf-8, utf-16, cp1252 or cp1256.") from None
     pieces: list[Piece] = []
-    for are_paths, run in itertools.groupby(listed(sources), _is_path):
+    for are_paths, run in itertools.groupby(as_list(sources), _is_path):
         if are_paths:
             files = dict.fromkeys(file for source in run for file in _files_in(source))
             for kind, alike in itertools.groupby(files, _format):

@@ -148,7 +148,7 @@ def _settle(options: LexiconOptions, has_target: bool, has_test: bool) -> Lexico
         options = replace(options, holdout=0.0 if has_target or has_test else DEFAULT_HOLDOUT)
     if options.sweep and not (options.holdout or has_test):
         raise InputError("--sweep compares scores, so it needs held-out authors or --test.")
-    return replace(options, lists=[options.lists]) if isinstance(options.lists, str) else options
+    return options
 
 
 def _ratios(options: LexiconOptions) -> list[float]:
@@ -158,9 +158,9 @@ def _ratios(options: LexiconOptions) -> list[float]:
 def _chosen(classes: list[str], options: LexiconOptions) -> list[int]:
     """The classes whose lists are used."""
     numbers = {same_label(name): number for number, name in enumerate(classes)}
-    if unknown := [name for name in options.lists if same_label(str(name)) not in numbers]:
+    if unknown := [name for name in options.lists if same_label(name) not in numbers]:
         raise InputError(f"--lists names {some(unknown)}, but the classes are {some(classes)}.")
-    return sorted({numbers[same_label(str(name))] for name in options.lists} or numbers.values())
+    return sorted({numbers[same_label(name)] for name in options.lists} or numbers.values())
 
 
 def _distinguishing_words(runner: Runner, sides: Sides, options: LexiconOptions) -> tuple[pa.Table, passes.Selected]:

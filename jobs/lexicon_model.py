@@ -56,7 +56,7 @@ class UnitModel:
     votes: np.ndarray  # the labelled side's rows, by cluster and class
     names: np.ndarray  # each cluster's class
     threshold: Threshold
-    curve: list[float]
+    curve: np.ndarray  # the cross-validated log-likelihood of one cluster, of two, and so on
     engine: str
 
     def features(self, hits: np.ndarray, sizes: np.ndarray) -> np.ndarray:
@@ -91,7 +91,7 @@ def fit_unit(
     tied = (votes == votes.max(1, keepdims=True)) & (class_sizes > 0)
     names = np.where(tied, distances, np.inf).argmin(1)  # a tie goes to the nearest class
     threshold = fit_threshold(known, owners, labelled.labels)
-    return UnitModel(prior, options.smoothing, fit.mixture, votes, names, threshold, fit.curve, fit.engine)
+    return UnitModel(prior, options.smoothing, fit.mixture, votes, names, threshold, np.array(fit.curve), fit.engine)
 
 
 @dataclass(frozen=True)
@@ -119,11 +119,10 @@ class LexiconModel:
             return {name: np.array(value) if isinstance(value, list) else value for name, value in fields.items()}
 
         def unit_model(fields: dict[str, Any]) -> UnitModel:
-            mixture, threshold = (
-                Mixture(**arrays(fields["mixture"])),
-                Threshold(**arrays(fields["threshold"])),
-            )
-            return UnitModel(**arrays(fields) | {"mixture": mixture, "threshold": threshold, "curve": fields["curve"]})
+            parts = arrays(fields)
+            parts["mixture"] = Mixture(**arrays(fields["mixture"]))
+            parts["threshold"] = Threshold(**arrays(fields["threshold"]))
+            return UnitModel(**parts)
 
         lists = {name: pa.array(words, pa.large_string()) for name, words in saved["lists"].items()}
         units = {unit: unit_model(saved["units"][unit]) for unit in UNITS}

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..corpus import InputError
-from ..corpus.selection import Selection
+from ..corpus.selection import Selection, as_list
 
 DEFAULT_HOLDOUT = 0.2
 MAX_CLUSTERS = 100
@@ -32,6 +32,7 @@ class LexiconOptions(Selection):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        object.__setattr__(self, "lists", [str(name) for name in as_list(self.lists)])
         rules = {
             "--label names the column that holds each author's class": bool(self.label),
             "--min-count and --min-authors are at least 1": min(self.min_count, self.min_authors) >= 1,

@@ -50,7 +50,7 @@ class Rows:
 
     def times(self, members: np.ndarray) -> np.ndarray:
         """Each row's total over each set of columns. `members` is a Boolean table of columns by sets."""
-        out = np.zeros((len(self), members.shape[1]), np.int64)
+        out = np.zeros((len(self), members.shape[1]), np.promote_types(self.counts.dtype, np.int32))
         _multiply(self.indptr, self.columns, self.counts, np.ascontiguousarray(members), out)
         return out
 

@@ -26,7 +26,7 @@ def test_every_row_is_used_or_counted_under_one_reason():
     rows = [
         ("a", "M", "one"),
         ("a", " m", "two"),
-        ("a", "M ", "three"),
+        ("a", "Ｍ. ", "three"),
         ("b", "F", " \n"),
         ("b", "F", None),
         ("c", "", "no label"),

@@ -128,7 +128,8 @@ def lexicon(
     scheduler: p.Scheduler = None,
 ) -> None:
     """List each class's distinguishing words, and cluster unseen authors by them with EM."""
-    given = p.job_arguments(locals()) | {"lists": lists.split(",") if lists else []}
+    given = p.job_arguments(locals())
+    given["lists"] = lists.split(",") if lists else []
     with display.progress() as progress:
         from .. import lexicon as job
 

@@ -68,7 +68,7 @@ def _clusters(model: LexiconModel, unit: str, sample: Sample, scored: bool) -> d
         "y": y,
         "dots": [(across(points[at, shown[0]]), y(heights[at]), classes[at]) for at in dots],
         "total": len(points),
-        "curve": fitted.curve,
+        "curve": fitted.curve.tolist(),
     }
 
 
