@@ -37,6 +37,7 @@ class Roster:
     label: np.ndarray  # -1 where there is none
     dropped: np.ndarray  # a position in REASONS, or USED
     anonymous: np.ndarray
+    order: np.ndarray  # the rows by author and text, which is the same however the input was sorted
 
     @property
     def used(self) -> np.ndarray:
@@ -105,7 +106,8 @@ def make_roster(rows: pa.Table, selection: Selection, test_from: int | None = No
     present = np.bincount(label[dropped == USED] + 1, minlength=len(classes) + 1)[1:] > 0
     renumbered = np.r_[np.where(present, np.cumsum(present) - 1, -1), -1].astype(np.int32)
     classes = [name for name, kept in zip(classes, present, strict=True) if kept]
-    return Roster(ids, classes, author, renumbered[label], dropped, anonymous)
+    order = np.argsort(author.astype(np.uint64) << 32 | rows[FINGERPRINT].to_numpy() >> 32)
+    return Roster(ids, classes, author, renumbered[label], dropped, anonymous, order)
 
 
 def number_texts(rows: pa.Table) -> np.ndarray:

@@ -34,9 +34,8 @@ class Sample:
 
 
 def samples(roster: Roster, sizes: np.ndarray, hits: np.ndarray, chosen: np.ndarray) -> dict[str, Sample]:
-    """The chosen rows by unit, in order of author, so that regrouping a corpus changes no result."""
-    rows = np.flatnonzero(chosen)
-    rows = rows[np.argsort(roster.author[rows], kind="stable")]
+    """The chosen rows by unit, in the roster's order, so that sorting a corpus changes no result."""
+    rows = roster.order[chosen[roster.order]]
     documents = Sample(hits.take(rows, 0), sizes[rows], roster.label[rows], roster.author[rows])
     firsts = np.flatnonzero(np.diff(documents.authors, prepend=-1))
     pooled = (np.add.reduceat(counts, firsts) for counts in (documents.hits, documents.sizes))

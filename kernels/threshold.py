@@ -1,5 +1,6 @@
 """The plain rival to EM: a row belongs to a list's class when that list's lead passes a cut."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,22 +15,24 @@ class Threshold:
     otherwise: int
 
     def predict(self, shares: np.ndarray) -> np.ndarray:
-        excess = _leads(shares) - self.cuts[:, None]
-        return np.where(excess.max(0) > 0, self.owners[excess.argmax(0)], self.otherwise)
+        predicted, widest = np.full(len(shares), self.otherwise), np.zeros(len(shares))
+        for lead, owner, cut in zip(_leads(shares), self.owners, self.cuts, strict=True):
+            predicted = np.where(lead - cut > widest, owner, predicted)
+            widest = np.maximum(lead - cut, widest)
+        return predicted
 
 
 def fit_threshold(shares: np.ndarray, owners: np.ndarray, labels: np.ndarray) -> Threshold:
     """Put each cut where it best tells that list's class from the rest."""
-    leads = _leads(shares)
-    cuts = np.array([_best_cut(lead, labels == owner) for lead, owner in zip(leads, owners, strict=True)])
-    unclaimed = labels[(leads <= cuts[:, None]).all(0)]
+    cuts = np.array([_best_cut(lead, labels == owner) for lead, owner in zip(_leads(shares), owners, strict=True)])
+    unclaimed = labels[Threshold(owners, cuts, -1).predict(shares) < 0]
     return Threshold(owners, cuts, int(np.bincount(unclaimed if len(unclaimed) else labels).argmax()))
 
 
-def _leads(shares: np.ndarray) -> np.ndarray:
-    """Each list's share less the mean share of the other lists, as lists by rows."""
-    own = np.ascontiguousarray(shares.T)
-    return own - (own.sum(0) - own) / max(len(own) - 1, 1)
+def _leads(shares: np.ndarray) -> Iterator[np.ndarray]:
+    """Each list's share less the mean share of the other lists."""
+    total = sum(shares.T)
+    return (own - (total - own) / max(shares.shape[1] - 1, 1) for own in shares.T)
 
 
 def _best_cut(values: np.ndarray, wanted: np.ndarray) -> float:

@@ -130,4 +130,6 @@ def shares(hits: np.ndarray, sizes: np.ndarray, prior: np.ndarray | float = 0.0,
 
     Without them a row with no words has zero.
     """
-    return (hits + weight * prior) / np.where(sizes + weight > 0, sizes + weight, 1)[:, None]
+    points = np.add(hits, weight * prior, dtype=np.float64, order="F")  # read by column from here on
+    points /= np.where(sizes + weight > 0, sizes + weight, 1)[:, None]
+    return points

@@ -100,12 +100,11 @@ def test_scores_can_be_recomputed_from_the_files(corpus, study):
 
 
 @pytest.mark.usefixtures("small_partitions")
-def test_partitioning_and_conversion_change_no_result(corpus, quick, study, tmp_path):
-    turn = np.arange(len(corpus)) - np.searchsorted(np.array(corpus["author"]), np.array(corpus["author"]))
-    interleaved = corpus.take(np.argsort(turn, kind="stable"))
-    pq.write_table(interleaved, tmp_path / "one-group.parquet")
-    convert.run(interleaved, tmp_path / "converted")
-    for source in (interleaved, tmp_path / "one-group.parquet", tmp_path / "converted"):
+def test_row_order_partitioning_and_conversion_change_no_result(corpus, quick, study, tmp_path):
+    shuffled = corpus.take(np.random.default_rng(0).permutation(len(corpus)))
+    pq.write_table(shuffled, tmp_path / "one-group.parquet")
+    convert.run(shuffled, tmp_path / "converted")
+    for source in (shuffled, tmp_path / "one-group.parquet", tmp_path / "converted"):
         assert findings(lexicon.run(source, **quick)) == findings(study[0])
 
 
