@@ -13,7 +13,7 @@ from dask import delayed
 from ..corpus import parquet
 from ..corpus.schema import PARTITION_BYTES, Columns, Piece, notes_of
 from ..corpus.sources import find_pieces
-from ..kernels.counting import fingerprint
+from ..kernels.counting import hash_each
 from .graphs import exchange
 from .partitions import join_rows, reading
 from .runner import Runner
@@ -69,7 +69,7 @@ def write_grouped(runner: Runner, pieces: Sequence[Piece], columns: Columns, fol
 
 def _by_bucket(table: pa.Table, n_buckets: int) -> list[pa.Table]:
     authors = table["author"] if "author" in table.column_names else pa.nulls(len(table))
-    buckets = fingerprint(authors)[0] % np.uint64(n_buckets)
+    buckets = hash_each(authors) % np.uint64(n_buckets)
     return [table.filter(buckets == bucket) for bucket in range(n_buckets)]
 
 

@@ -35,10 +35,14 @@ class _AuthorShare:
 
 def candidate_words(runner: Runner, corpus: Counted, labels: np.ndarray, rule: wordlists.ListRule) -> pa.Array:
     """Apply `rule` to the whole corpus's counts by class. Rows labelled -1 take no part."""
-    n_classes = int(labels.max()) + 1
+    sizes = np.bincount(labels + 1, corpus.words)[1:]
     parts = zip(corpus.parts, corpus.split(labels), strict=True)
-    by_class = [delayed(WordCounts.by_group)(part, groups, n_classes) for part, groups in parts]
-    return runner.compute([delayed(rule.candidates)(tree(merge, by_class))])[0]
+    by_class = [delayed(WordCounts.by_group)(part, groups, len(sizes)) for part, groups in parts]
+    # Most distinct words are rare, and hashed totals rule them out before they are merged or moved.
+    hashed = [(part, delayed(WordCounts.buckets)(part)) for part in by_class]
+    ceilings = tree(sum, [delayed(WordCounts.ceilings)(*pair) for pair in hashed])
+    frequent = [delayed(WordCounts.pruned)(*pair, ceilings, rule.min_count) for pair in hashed]
+    return runner.compute([delayed(rule.candidates)(tree(merge, frequent), sizes)])[0]
 
 
 def select_words(runner: Runner, corpus: Counted, words: pa.Array) -> Selected:

@@ -13,6 +13,7 @@ from .engines import Backend, array_module, use_gpu
 from .sparse import Rows, stack, tally
 
 _SLICE_BYTES = 96 << 20  # bounds the scratch memory, and keeps offsets within 32 bits
+_BUCKETS = 1 << 18
 _GPU_BYTES = 4 << 30  # an estimate of where a faster count repays the seconds that RAPIDS takes to load
 
 
@@ -34,6 +35,19 @@ class WordCounts:
     def select(self, vocabulary: pa.Array) -> Rows:
         """The counts of these words alone, in their order."""
         return self.rows.move(pc.index_in(self.words, vocabulary).fill_null(-1).to_numpy())
+
+    def buckets(self) -> np.ndarray:
+        """A number for each word, the same in every partition. Many words share one."""
+        return (hash_each(self.words) % np.uint64(_BUCKETS)).astype(np.int32)
+
+    def ceilings(self, buckets: np.ndarray) -> np.ndarray:
+        """Each bucket's total, which none of its words can exceed."""
+        return np.bincount(buckets[self.rows.columns], self.rows.counts, _BUCKETS)
+
+    def pruned(self, buckets: np.ndarray, ceilings: np.ndarray, min_count: int) -> "WordCounts":
+        """Without the words that the whole corpus's `ceilings` show to be rarer than `min_count`."""
+        kept = ceilings[buckets] >= min_count
+        return WordCounts(self.words.filter(kept), self.rows.move(np.where(kept, np.cumsum(kept) - 1, -1)))
 
 
 def counting_engine(backend: Backend, corpus_bytes: int) -> str:
@@ -63,6 +77,12 @@ def merge(parts: Sequence[WordCounts]) -> WordCounts:
     """Add parts that have the same rows, such as one for each class."""
     whole, n_rows = concatenate(parts), len(parts[0].rows)
     return whole.by_group(np.tile(np.arange(n_rows), len(parts)), n_rows)
+
+
+def hash_each(strings: Strings, seed: int = 0) -> np.ndarray:
+    """64 bits for each string, the same on every machine."""
+    text, offsets = as_buffers(strings)
+    return scanner.hash_strings(text, offsets[:-1], offsets[1:], seed)
 
 
 def fingerprint(texts: Strings) -> tuple[np.ndarray, np.ndarray]:

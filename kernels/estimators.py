@@ -157,7 +157,8 @@ class WordListShares(_TextTransformer):
             raise ValueError("Two or more classes are needed, and each author must keep to one.")
 
         rule = wordlists.ListRule(self.min_count, self.ratio, self.raw_counts, self.min_authors)
-        candidates = rule.candidates(counts.by_group(labels, len(self.classes_)))
+        by_class = counts.by_group(labels, len(self.classes_))
+        candidates = rule.candidates(by_class, by_class.rows.totals())
         by_author = counts.select(candidates).by_group(writers, len(classes))
         sizes = np.bincount(writers, counts.rows.totals())
         sums = wordlists.author_sums(by_author, classes, sizes, (len(self.classes_), len(candidates)))

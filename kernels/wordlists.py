@@ -27,9 +27,12 @@ class ListRule:
         with np.errstate(divide="ignore", invalid="ignore"):
             return own / rest if self.raw_counts else (1.0 * own * rest_size) / (1.0 * rest * own_size)
 
-    def candidates(self, by_class: WordCounts) -> pa.Array:
-        """The words, sorted, that qualify for some class unless too few authors use them."""
-        rows, sizes = by_class.rows, by_class.rows.totals()
+    def candidates(self, by_class: WordCounts, sizes: np.ndarray) -> pa.Array:
+        """The words, sorted, that qualify for some class unless too few authors use them.
+
+        `sizes` is the number of words in each class, including any that `by_class` leaves out.
+        """
+        rows = by_class.rows
         frequent = rows.counts >= self.min_count
         own, columns, own_size = (
             rows.counts[frequent],
