@@ -2,6 +2,8 @@
 
 import contextlib
 import logging
+import signal
+import threading
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -33,7 +35,8 @@ def connect(scheduler: Any, workers: int | None, backend: Backend) -> Iterator[d
         if isinstance(scheduler, distributed.Client):
             client = scheduler
         elif workers:
-            local = stack.enter_context(_local_cluster(workers, backend))
+            with _children_ignore_interrupts():
+                local = stack.enter_context(_local_cluster(workers, backend))
             client = stack.enter_context(distributed.Client(local, set_as_default=False))
         else:
             client = stack.enter_context(_join(str(scheduler)))
@@ -44,16 +47,29 @@ def connect(scheduler: Any, workers: int | None, backend: Backend) -> Iterator[d
         yield client
 
 
+@contextlib.contextmanager
+def _children_ignore_interrupts() -> Iterator[None]:
+    """Ctrl-C reaches every process of a terminal. Those started in here leave it to their parent."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+
+
 def _local_cluster(workers: int, backend: Backend) -> Any:
-    if use_gpu(backend, large=True) and (backend == "gpu" or workers <= gpu_count()):
+    if use_gpu(backend, large=False):
         from dask_cuda import LocalCUDACluster
 
         if workers > gpu_count():
             raise InputError(f"--workers {workers} needs one GPU for each worker, and there are {gpu_count()}.")
-        return LocalCUDACluster(n_workers=workers, rmm_async=True, silence_logs=logging.ERROR, **_LOOPBACK)
+        return LocalCUDACluster(n_workers=workers, rmm_async=True, silence_logs=logging.CRITICAL, **_LOOPBACK)
     threads = max(1, CPU_COUNT // workers)
     return distributed.LocalCluster(
-        n_workers=workers, threads_per_worker=threads, silence_logs=logging.ERROR, **_LOOPBACK
+        n_workers=workers, threads_per_worker=threads, silence_logs=logging.CRITICAL, **_LOOPBACK
     )
 
 
@@ -64,5 +80,7 @@ def _join(scheduler: str) -> distributed.Client:
     place = {"scheduler_file" if is_file else "address": scheduler}
     try:
         return distributed.Client(**place, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(f"The scheduler at {scheduler} cannot be reached: {error}") from None
+    except (OSError, ValueError, AssertionError) as error:
+        raise InputError(
+            f"The scheduler at {scheduler} cannot be reached: {str(error) or 'the file names no address'}"
+        ) from None

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import signal
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -55,7 +56,8 @@ def reading(runner: Runner, pieces: Sequence[Piece], columns: Columns) -> Iterat
         if runner.client is None and CPU_COUNT > 1 and sum(p.size for p in pieces if p.holds_gil) > _PROCESS_BYTES:
             import loky  # unlike multiprocessing, it does not run the caller's script again
 
-            processes = stack.enter_context(loky.ProcessPoolExecutor(min(CPU_COUNT, len(pieces))))
+            deaf = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}  # Ctrl-C is for us
+            processes = stack.enter_context(loky.ProcessPoolExecutor(min(CPU_COUNT, len(pieces)), **deaf))
         tables = []
         for piece in pieces:
             read = functools.partial(piece.read, columns)

@@ -117,9 +117,15 @@ def open_runner(
     runner = Runner(backend, progress or (lambda *_: None))
     if workers is None and scheduler is None:
         use_gpu(backend, large=False)  # fail before reading anything
-        # Leaving the pool waits for running tasks, so none still writes when a failed job cleans up.
-        with threadpool_limits(1), ThreadPoolExecutor(CPU_COUNT) as runner.pool:
-            yield runner
+        runner.pool, patient = ThreadPoolExecutor(CPU_COUNT), True
+        try:
+            with threadpool_limits(1):
+                yield runner
+        except KeyboardInterrupt:
+            patient = False
+            raise
+        finally:  # waiting keeps a failed job's tasks from writing while it cleans up
+            runner.pool.shutdown(wait=patient, cancel_futures=True)
         return
     from .connect import connect
 

@@ -6,6 +6,7 @@ import functools
 import io
 import itertools
 import re
+from collections import Counter
 from pathlib import Path
 
 import pyarrow as pa
@@ -53,13 +54,15 @@ def _as_utf8(path: Path, encoding: str | None) -> tuple[bytes, str]:
 
 def _find_header(data: bytes, columns: Columns, path: Path) -> tuple[str, list[str], int]:
     """The separator, the names and the end of the first line that names a text column among others."""
-    candidates = []
+    candidates, fullest = [], Counter[tuple[str, int]]()
     for line in itertools.islice(_LINE.finditer(data, 0, _HEADER_BYTES), _HEADER_LINES):
         for separator in _SEPARATORS:
             cells = next(csv.reader([line[1].decode(errors="ignore")], delimiter=separator))
-            filled = sum(bool(cell.strip()) for cell in cells)
-            merit = (any(map(columns.could_be_text, cells)), filled > 1, -line.start(), len(cells))
-            candidates.append((merit, (separator, cells, line.end())))
+            filled, shape = sum(bool(cell.strip()) for cell in cells), (separator, len(cells))
+            if fullest[shape] < max(2, filled - 1):  # below a line like itself it is data, even if it reads "post"
+                merit = (any(map(columns.could_be_text, cells)), filled > 1, -line.start(), len(cells))
+                candidates.append((merit, (separator, cells, line.end())))
+            fullest[shape] = max(fullest[shape], filled)
     if not candidates:
         raise InputError(f"{path} is empty.")
     return max(candidates, key=lambda candidate: candidate[0])[1]

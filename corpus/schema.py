@@ -15,6 +15,7 @@ from .selection import Selection
 PARTITION_BYTES = 32 << 20
 MAX_DOCUMENT_BYTES = 32 << 20
 ORIGINS = ("file", "folder")
+NO_AUTHOR = "none"  # as --author
 
 # Usual names, in tiers: a later tier counts only where no earlier name is present.
 _USUAL = {
@@ -56,16 +57,25 @@ class Columns:
     author: str | None = None
     others: tuple[str, ...] = ()  # these must be present, and are read as text
     everything: bool = False  # take the remaining columns too, in their own types
-    strict: bool = True  # a second corpus may have usual names where the first needed options
+    preferred: tuple[str | None, str | None] = (None, None)  # text and author names to try before the usual ones
 
     @classmethod
-    def of(cls, selection: Selection, everything: bool = False, strict: bool = True) -> "Columns":
+    def of(cls, selection: Selection, everything: bool = False) -> "Columns":
         others = (*([selection.label] if selection.label else []), *selection.where)
-        return cls(selection.text, selection.author, others, everything, strict)
+        return cls(selection.text, selection.author, others, everything)
+
+    def for_second_corpus(self) -> "Columns":
+        """It may have usual names where the first needed options."""
+        return Columns(others=self.others, preferred=(self.text, self.author))
 
     def could_be_text(self, name: str) -> bool:
-        usual = [] if self.text and self.strict else [name for tier in _USUAL["text"] for name in tier]
-        return key(name) in ([key(self.text), *usual] if self.text else usual)
+        return any(key(name) in tier for tier in self._tiers("text"))
+
+    def _tiers(self, role: str) -> list[list[str]]:
+        given, preferred = getattr(self, role), self.preferred[role == "author"]
+        if role == "author" and key(given or preferred or "") == NO_AUTHOR:
+            return []
+        return [[key(given)]] if given else [*([[key(preferred)]] if preferred else []), *_USUAL[role]]
 
     def locate(self, names: Sequence[str], where: str) -> dict[str, int]:
         """The position among `names` of each column to keep, by the name it will have."""
@@ -82,12 +92,11 @@ class Columns:
 
         kept = {}
         for role, given in (("text", self.text), ("author", self.author)):
-            tiers = [[key(given)]] if given else []
-            for tier in tiers if given and self.strict else [*tiers, *_USUAL[role]]:
+            for tier in self._tiers(role):
                 if (at := find(tier, f"Choose the {role} with --{role}, by a name that only one has.")) is not None:
                     kept[role] = at
                     break
-            if role not in kept and given and self.strict:
+            if role not in kept and given and self._tiers(role):
                 raise missing(f"column {given!r} (--{role})")
         if "text" not in kept:
             raise missing("text column that goes by a usual name", " Name it with --text.")
@@ -136,12 +145,23 @@ def as_text(column: pa.ChunkedArray, what: str) -> pa.ChunkedArray:
     """Numbers, dates and categories as checked UTF-8. A float's NaN is a missing value."""
     try:
         if pa.types.is_floating(column.type):
-            column = pc.if_else(pc.is_nan(column), None, column)
+            column = _floats_as_text(column, what)
         column = column.cast(pa.large_string())
         column.validate(full=True)
-    except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
-        raise InputError(f"{what} cannot be read as text: {error}") from None
+    except pa.ArrowException as error:
+        raise InputError(f"{what} cannot be read as text ({error}). Store it as strings.") from None
     return column
+
+
+def _floats_as_text(column: pa.ChunkedArray, what: str) -> pa.ChunkedArray:
+    """One missing value turns pandas' integer ids into floats, which must still read as those integers."""
+    exact = 2.0 ** {16: 11, 32: 24, 64: 53}[column.type.bit_width]
+    wide = column.cast(pa.float64())
+    wide = pc.if_else(pc.is_finite(wide), wide, None)
+    if (pc.max(pc.abs(wide)).as_py() or 0) > exact:
+        raise InputError(f"{what} holds floats too large to keep their last digits. Read that column as strings.")
+    integers = wide.cast(pa.int64(), safe=False).cast(pa.string())
+    return pc.if_else(pc.equal(pc.floor(wide), wide), integers, column.cast(pa.string()))
 
 
 def noted(table: pa.Table, **notes: Iterable[str]) -> pa.Table:

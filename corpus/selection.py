@@ -1,6 +1,6 @@
 """The options that say what a job reads. It imports nothing heavy, so that `--help` stays quick."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,7 +9,9 @@ from .errors import InputError
 
 def as_list(values: Any) -> list[Any]:
     """Python callers may give one value where several are allowed."""
-    return list(values) if isinstance(values, list | tuple) else [values]
+    if values is None:
+        return []
+    return list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,8 +28,9 @@ class Selection:
     encoding: str | None = None
 
     def __post_init__(self) -> None:
-        where = {name: [str(value) for value in as_list(values)] for name, values in self.where.items()}
+        where = {name: [str(value) for value in as_list(values)] for name, values in (self.where or {}).items()}
         object.__setattr__(self, "where", where)
+        object.__setattr__(self, "bins", [float(edge) for edge in as_list(self.bins)])
         if self.bins and not self.label:
             raise InputError("--bins cuts a label into bands. Name the label with --label.")
         if self.max_per_author is not None and self.max_per_author < 1:

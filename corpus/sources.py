@@ -12,7 +12,6 @@ import pyarrow as pa
 from . import blogs, delimited, parquet
 from .errors import InputError
 from .schema import PARTITION_BYTES, Columns, Piece, standardise
-from .selection import as_list
 
 Source = str | os.PathLike[str] | Any  # a path, or a table that Arrow can take over
 Sources = Source | Sequence[Source]
@@ -28,9 +27,20 @@ _FORMATS = {
 _KNOWN = "sociolect reads the blog corpus (.xml files, or a .zip of them), .parquet, .csv and .tsv"
 
 
+def listed(sources: Sources) -> list[Source]:
+    return list(sources) if isinstance(sources, list | tuple) else [sources]
+
+
+def check_outside(output: Path, sources: Sources) -> None:
+    """What is written inside an input folder would be read as part of the corpus next time."""
+    for source in filter(_is_path, listed(sources)):
+        if Path(source).expanduser().resolve() in output.resolve().parents:
+            raise InputError(f"The output would lie inside the input folder {source}. Choose an -o outside it.")
+
+
 def names_of(sources: Sources) -> list[str]:
     """What to call the inputs in a summary that may be passed on: no folders above them."""
-    return [Path(source).absolute().name if _is_path(source) else "table" for source in as_list(sources)]
+    return [Path(source).absolute().name if _is_path(source) else "table" for source in listed(sources)]
 
 
 def find_pieces(sources: Sources, encoding: str | None = None) -> list[Piece]:
@@ -40,7 +50,7 @@ def find_pieces(sources: Sources, encoding: str | None = None) -> list[Piece]:
     except (LookupError, UnicodeError):
         raise InputError(f"{encoding!r} is not an encoding. Try utf-8, utf-16, cp1252 or cp1256.") from None
     pieces: list[Piece] = []
-    for are_paths, run in itertools.groupby(as_list(sources), _is_path):
+    for are_paths, run in itertools.groupby(listed(sources), _is_path):
         if are_paths:
             files = dict.fromkeys(file for source in run for file in _files_in(source))
             for kind, alike in itertools.groupby(files, _format):
@@ -72,8 +82,12 @@ def _files_in(source: Source) -> list[Path]:
     def fail(error: OSError) -> None:
         raise error
 
-    files = []
-    for folder, folders, names in os.walk(path, onerror=fail):
+    files, seen = [], set()
+    for folder, folders, names in os.walk(path, onerror=fail, followlinks=True):
+        if (real := Path(folder).resolve()) in seen:  # a link back, or a second link to one folder
+            folders.clear()
+            continue
+        seen.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         parent = Path(folder)
         files += [parent / name for name in sorted(names) if not name.startswith((".", "~$"))]
@@ -100,7 +114,9 @@ def _table_pieces(source: Any) -> list[Piece]:
     try:
         table = pa.table(source.to_arrow() if hasattr(source, "to_arrow") else source)
     except (TypeError, ValueError) as error:
-        raise InputError(f"An input is a path, or a pandas, Polars, cuDF or Arrow table: {error}") from None
+        raise InputError(
+            f"The input is not a path, or a pandas, Polars, cuDF or Arrow table with one type in each column: {error}"
+        ) from None
     step = max(1, len(table) * PARTITION_BYTES // max(table.nbytes, 1))
     parts = [table[first : first + step] for first in range(0, len(table), step)] or [table]
     return [Piece(functools.partial(_read_table, part), part.nbytes) for part in parts]

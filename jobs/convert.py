@@ -7,7 +7,7 @@ from ..cluster.regroup import write_grouped
 from ..cluster.runner import Progress, open_runner
 from ..corpus import InputError, parquet
 from ..corpus.schema import Columns
-from ..corpus.sources import Sources, find_pieces
+from ..corpus.sources import Sources, check_outside, find_pieces
 from . import runs
 
 
@@ -24,7 +24,8 @@ def run(
     progress: Progress | None = None,
 ) -> dict[str, Any]:
     """Write every row and column into the folder `output`, and return what was written."""
-    folder, pieces = Path(output).resolve(), find_pieces(inputs, encoding)
+    folder, pieces = Path(output).expanduser().resolve(), find_pieces(inputs, encoding)
+    check_outside(folder, inputs)
     _check_replaceable(folder, overwrite)
     with runs.staging(folder.parent) as new:
         with open_runner("cpu", workers, scheduler, progress) as runner:

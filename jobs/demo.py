@@ -13,7 +13,7 @@ CORPUS = "synthetic.csv"
 
 def run(output: runs.Folder, **how: Any) -> dict[str, lexicon.Result]:
     """Write each job's run into a folder of its name, beside the corpus. `how` is passed on to each job."""
-    corpus = synthetic.generate()
+    corpus, output = synthetic.generate(), Path(output).expanduser()
     results = {"lexicon": lexicon.run(corpus, "group", output=Path(output, "lexicon"), sweep=True, note=NOTE, **how)}
     if not Path(output, CORPUS).exists():
         pyarrow.csv.write_csv(corpus, Path(output, CORPUS))

@@ -8,8 +8,9 @@ import pyarrow.compute as pc
 
 from ..cluster.partitions import count_corpus
 from ..cluster.runner import Progress, open_runner
+from ..corpus import InputError
 from ..corpus.roster import LENGTH, MIN_DUPLICATE_BYTES, make_roster, number_texts
-from ..corpus.schema import Columns
+from ..corpus.schema import Columns, as_text
 from ..corpus.selection import Selection
 from ..corpus.sources import Sources, find_pieces
 from ..kernels.engines import Backend
@@ -54,14 +55,14 @@ def _spread(values: np.ndarray) -> dict[str, float]:
 
 def _describe(column: pa.ChunkedArray) -> dict[str, Any]:
     """How many values a column has, and the documents with each of the commonest."""
-    if pa.types.is_nested(column.type) or pa.types.is_null(column.type):
+    try:
+        column = as_text(column, "")
+    except InputError:  # lists, intervals and the like
         return {"distinct": None, "missing": column.null_count, "commonest": {}}
-    if pa.types.is_dictionary(column.type):
-        column = column.cast(column.type.value_type)
     counts = pa.Table.from_struct_array(column.drop_null().value_counts())
     commonest = counts.sort_by([("counts", "descending"), ("values", "ascending")])[:_COMMONEST]
     return {
         "distinct": len(counts),
         "missing": column.null_count,
-        "commonest": {str(row["values"])[:80]: row["counts"] for row in commonest.to_pylist()},
+        "commonest": {row["values"][:80]: row["counts"] for row in commonest.to_pylist()},
     }

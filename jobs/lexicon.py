@@ -25,7 +25,7 @@ from ..kernels.engines import Backend
 from ..kernels.wordlists import ListRule, word_table
 from . import runs
 from .evaluation.scores import accuracy, crosstab
-from .lexicon_model import UNITS, LexiconModel, Sample, UnitModel, fit_unit, samples
+from .lexicon_model import UNITS, LexiconModel, Sample, UnitModel, fit_unit, predicted_counts, samples
 from .options import DEFAULT_HOLDOUT, LexiconOptions
 from .report.lexicon import render
 from .sides import Sides, read_sides, read_unlabelled, tally
@@ -82,11 +82,11 @@ def run(
     options = _settle(LexiconOptions(label=label, **settings), target is not None, test is not None)
     sources = {"inputs": inputs, "test": test, "target": target}
     pieces = {role: find_pieces(given, options.encoding) for role, given in sources.items() if given is not None}
-    runs.check_folder(output, overwrite, FILES)
+    output = runs.choose_folder(output, overwrite, FILES, [inputs, test, target])
 
     with open_runner(backend, workers, scheduler, progress) as runner:
         if target is not None:  # first, so that a fault in the smaller corpus shows at once
-            columns = Columns(options.text, options.author, strict=False)
+            columns = Columns(preferred=(options.text, options.author))
             corpus, roster = read_unlabelled(runner, pieces["target"], columns, "count target")
         sides = read_sides(runner, pieces["inputs"], pieces.get("test"), options, options.holdout or 0, options.seed)
         classes, tallies = sides.roster.classes, dict(sides.tallies)
@@ -119,6 +119,7 @@ def run(
                 {classes[owner]: lists[main.ratio, owner] for owner in main.owners},
                 {unit: outcomes[main, unit].model for unit in UNITS},
                 {unit: outcomes[main, unit].confusion for unit in UNITS},
+                {"text": options.text, "author": options.author},
             )
             held = sides.held if target is None else None
             assignments, authors = model.assignments(roster, corpus.words, hits[:, : len(main.owners)], held)
@@ -131,6 +132,7 @@ def run(
         runner,
         scores=_scores(outcomes, classes, "holdout" if test is None else "test"),
         **tallies,
+        **({} if target is None else {"predicted": predicted_counts(assignments)}),
         lists={classes[owner]: len(lists.get((main.ratio, owner), ())) for owner in _chosen(classes, options)},
         clusters={unit: len(model.units[unit].names) for unit in UNITS},
     )

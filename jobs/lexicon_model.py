@@ -18,6 +18,8 @@ from .options import LexiconOptions
 from .runs import FORMAT
 
 UNITS = ("author", "document")
+# On few rows cross-validation often settles for one cluster, which gives every row the same class.
+_FEW_ROWS, _CLUSTERS_FOR_FEW_ROWS = 200, 4
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,8 @@ def fit_unit(
     """Cluster rows without their labels, and name each cluster after most of the labelled rows it takes in."""
     prior = wordlists.shares(labelled.hits, labelled.sizes).mean(0)
     known, unknown = (wordlists.shares(s.hits, s.sizes, prior, options.smoothing) for s in (labelled, clustered))
-    fit = fit_mixture(unknown, options.clusters, options.max_clusters, options.cv_sample, options.seed, backend)
+    fewest = _CLUSTERS_FOR_FEW_ROWS if len(unknown) < _FEW_ROWS else 1
+    fit = fit_mixture(unknown, options.clusters, options.max_clusters, options.cv_sample, options.seed, backend, fewest)
     votes = crosstab(fit.mixture.assign(known)[0], labelled.labels, len(fit.mixture.weights), n_classes)
 
     class_sizes = votes.sum(0)
@@ -99,6 +102,7 @@ class LexiconModel:
     lists: dict[str, pa.Array]
     units: dict[str, UnitModel]
     confusion: dict[str, dict[str, np.ndarray]]  # by unit and model: true by predicted class, where scored
+    columns: dict[str, str | None]  # the run's --text and --author
     unicode: str = UNICODE_VERSION
 
     def to_json(self) -> dict[str, Any]:
@@ -106,6 +110,7 @@ class LexiconModel:
             "format": FORMAT,
             "job": "lexicon",
             "unicode": self.unicode,
+            "columns": self.columns,
             "classes": self.classes,
             "confusion": self.confusion,
             "units": {unit: asdict(model) for unit, model in self.units.items()},
@@ -126,7 +131,7 @@ class LexiconModel:
         lists = {name: pa.array(words, pa.large_string()) for name, words in saved["lists"].items()}
         units = {unit: unit_model(saved["units"][unit]) for unit in UNITS}
         confusion = {unit: arrays(tables) for unit, tables in saved["confusion"].items()}
-        return cls(saved["classes"], lists, units, confusion, saved["unicode"])
+        return cls(saved["classes"], lists, units, confusion, saved["columns"], saved["unicode"])
 
     def assignments(
         self, roster: Roster, sizes: np.ndarray, hits: np.ndarray, held: np.ndarray | None = None
@@ -173,6 +178,12 @@ class LexiconModel:
             "predicted": _named(self.classes, predicted["em"]),
             "threshold_predicted": _named(self.classes, predicted["threshold"]),
         }
+
+
+def predicted_counts(assignments: pa.Table) -> dict[str, int]:
+    """How many of the rows in use went to each class."""
+    counts = assignments["predicted"].filter(assignments["dropped"].is_null()).value_counts()
+    return dict(sorted((row["values"], row["counts"]) for row in counts.to_pylist()))
 
 
 def _named(names: Sequence[str], numbers: np.ndarray) -> pa.Array:

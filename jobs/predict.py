@@ -16,7 +16,7 @@ from ..corpus.sources import Sources, find_pieces, names_of
 from ..kernels.engines import Backend
 from ..kernels.words import UNICODE_VERSION
 from . import runs
-from .lexicon_model import LexiconModel
+from .lexicon_model import LexiconModel, predicted_counts
 from .sides import read_unlabelled, tally
 
 FILES = ("assignments.parquet", "authors.parquet")
@@ -33,7 +33,7 @@ class Result:
 
 def load_model(run_folder: runs.Folder) -> LexiconModel:
     """The model of a finished run."""
-    path = Path(run_folder, "model.json")
+    path = Path(run_folder, "model.json").expanduser()
     try:
         model = LexiconModel.from_json(runs.read_json(path))
     except (KeyError, TypeError, AttributeError) as error:
@@ -63,21 +63,25 @@ def run(
 ) -> Result:
     """Put every row and author into the saved clusters. Nothing is refitted."""
     model, pieces = load_model(run_folder), find_pieces(inputs, encoding)
-    if output is not None and Path(output, "model.json").exists():
+    if output is not None and Path(output, "model.json").expanduser().exists():
         raise InputError(f"{output} holds a model, which predictions must not replace. Choose another -o.")
-    runs.check_folder(output, overwrite, FILES)
+    output = runs.choose_folder(output, overwrite, FILES, [inputs])
 
     with open_runner(backend, workers, scheduler, progress) as runner:
-        corpus, roster = read_unlabelled(runner, pieces, Columns(text, author), "count")
+        columns = Columns(text, author, preferred=(model.columns["text"], model.columns["author"]))
+        corpus, roster = read_unlabelled(runner, pieces, columns, "count")
         with runner.stage("assign", "numpy"):
             lists = list(model.lists.values())
             selected = passes.select_words(runner, corpus, pc.unique(pa.concat_arrays(lists)))
             tables = model.assignments(roster, corpus.words, passes.list_hits(runner, selected, lists))
 
     options = {"run": names_of(run_folder)[0], "inputs": names_of(inputs), "text": text, "author": author}
-    predicted = {row["values"]: row["counts"] for row in tables[0]["predicted"].value_counts().to_pylist()}
     summary = runs.summarise(
-        "predict", options | {"encoding": encoding}, runner, input=tally(corpus, roster), predicted=predicted
+        "predict",
+        options | {"encoding": encoding},
+        runner,
+        input=tally(corpus, roster),
+        predicted=predicted_counts(tables[0]),
     )
     if output is not None:
         runs.write_folder(output, overwrite, dict(zip(FILES, tables, strict=True)), summary)

@@ -18,6 +18,7 @@ import pyarrow.parquet as pq
 from ..cluster.runner import Runner
 from ..corpus import InputError
 from ..corpus.errors import some
+from ..corpus.sources import Sources, check_outside
 
 FORMAT = 1
 SUMMARY = "summary.json"
@@ -53,11 +54,19 @@ def read_json(path: Path) -> dict[str, Any]:
     return content
 
 
-def check_folder(folder: Folder | None, overwrite: bool, names: Sequence[str]) -> list[Path]:
+def choose_folder(output: Folder | None, overwrite: bool, names: Sequence[str], corpora: list[Sources]) -> Path | None:
+    """The folder that `output` names, checked before any work is done."""
+    if output is None:
+        return None
+    folder = Path(output).expanduser()
+    for corpus in corpora:
+        check_outside(folder / SUMMARY, corpus)
+    _check_folder(folder, overwrite, names)
+    return folder
+
+
+def _check_folder(folder: Path, overwrite: bool, names: Sequence[str]) -> list[Path]:
     """Refuse a folder that files with these names cannot go into. Returns the earlier run's files."""
-    if folder is None:
-        return []
-    folder = Path(folder)
     check_writable(folder)
     earlier = []
     if (folder / SUMMARY).exists():
@@ -86,14 +95,13 @@ def staging(folder: Path) -> Iterator[Path]:
         yield inner
 
 
-def write_folder(folder: Folder, overwrite: bool, files: Mapping[str, Any], summary: dict[str, Any]) -> None:
+def write_folder(folder: Path, overwrite: bool, files: Mapping[str, Any], summary: dict[str, Any]) -> None:
     """Write tables, JSON and text by name, and the summary last. A function is called for its content."""
-    folder = Path(folder)
     summary["files"] = list(files)
     with staging(folder) as new:
         with ThreadPoolExecutor() as threads:
             list(threads.map(_write, [new / name for name in (*files, SUMMARY)], [*files.values(), summary]))
-        for path in check_folder(folder, overwrite, list(files)):
+        for path in _check_folder(folder, overwrite, list(files)):
             path.unlink(missing_ok=True)
         folder.mkdir(parents=True, exist_ok=True)
         for name in (*files, SUMMARY):

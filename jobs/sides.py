@@ -10,7 +10,7 @@ from ..cluster.runner import Runner
 from ..corpus import InputError
 from ..corpus.errors import some
 from ..corpus.roster import Roster, make_roster
-from ..corpus.schema import Columns, Piece
+from ..corpus.schema import Columns, Piece, key
 from ..corpus.selection import Selection
 from .evaluation.split import held_out
 
@@ -67,12 +67,13 @@ def read_sides(
 ) -> Sides:
     """Hold out a share of the authors, or else the whole of the `test` corpus."""
     first = count_corpus(runner, pieces, Columns.of(selection))
-    second = test and count_corpus(runner, test, Columns.of(selection, strict=False), "count test")
+    second = test and count_corpus(runner, test, Columns.of(selection).for_second_corpus(), "count test")
     with runner.stage("split", "numpy"):
         if second:
             corpus, n_first = first.followed_by(second), len(first.rows)
             roster = make_roster(corpus.rows, selection, test_from=n_first)
             tallies = {"input": tally(first, roster), "test": tally(second, roster, n_first)}
+            _check_shared_ids(tallies, selection)
             sides = Sides(corpus, roster, np.arange(len(corpus.rows)) >= n_first, tallies)
         else:
             roster = make_roster(first.rows, selection)
@@ -80,6 +81,17 @@ def read_sides(
             sides = Sides(first, roster, held, {"input": tally(first, roster)})
         _check(sides, selection, holdout)
     return sides
+
+
+def _check_shared_ids(tallies: dict[str, Any], selection: Selection) -> None:
+    read = tallies["input"]
+    one_row_each = all(side["authors"] == side["documents"] for side in tallies.values())
+    is_guess = not selection.author and any(key(name) == "id" for name in read["author_columns"])
+    if is_guess and one_row_each and "author_in_test" in read["dropped"]:
+        raise InputError(
+            "The input and the test corpus share values of 'id', which differs on every row. "
+            "If it names people, say --author id. If it numbers rows, say --author none."
+        )
 
 
 def _check(sides: Sides, selection: Selection, holdout: float) -> None:
@@ -100,12 +112,13 @@ def _check(sides: Sides, selection: Selection, holdout: float) -> None:
     if unknown := [name for name in roster.classes if name not in classes]:
         raise InputError(
             f"The test corpus has classes {some(unknown)}, but the input has {some(classes)}. "
-            "Spell them alike, or keep the shared ones with --where."
+            "Give a class the same name in both, or leave the others out with --where."
         )
     if "test" in sides.tallies and not sides.scored.any():
         raise InputError(f"The test corpus has no row left to score. Dropped: {sides.tallies['test']['dropped']}.")
-    if np.count_nonzero(np.bincount(roster.label[sides.training])) < 2 or (holdout and not sides.scored.any()):
+    trained = np.bincount(roster.label[sides.training], minlength=len(classes)) > 0
+    if trained.sum() < 2 or (holdout and not trained[roster.label[sides.scored]].any()):
         raise InputError(
-            f"{read['used']['authors']:,} authors are too few to hold out {holdout:.0%} and still train on two "
-            "classes. Change --holdout; 0 builds the lists from everyone."
+            f"{read['used']['authors']:,} authors in {len(classes)} classes are too few to hold out {holdout:.0%}: "
+            "two classes must train, and one of them be scored. Change --holdout; 0 builds the lists from everyone."
         )

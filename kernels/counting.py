@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from . import scanner, words
 from .buffers import Strings, as_buffers, as_strings, scratch, slices
-from .engines import Backend, array_module, use_gpu
+from .engines import Backend, array_module, exclusive, use_gpu
 from .sparse import Rows, stack, tally
 
 _SLICE_BYTES = 96 << 20  # bounds the scratch memory, and keeps offsets within 32 bits
@@ -131,5 +131,5 @@ def _count_on_gpu(text: np.ndarray, offsets: np.ndarray) -> WordCounts:
 
     if not len(text):
         return _count_on_cpu(text, offsets)  # CUDA refuses an empty launch
-    with array_module(gpu=True):
+    with exclusive(array_module(gpu=True)):
         return WordCounts(*gpu_counting.count(text, offsets, _respelled))

@@ -5,7 +5,6 @@ import functools
 import importlib
 import importlib.util
 import threading
-from collections.abc import Iterator
 from types import ModuleType
 from typing import Literal
 
@@ -52,20 +51,24 @@ def use_gpu(backend: Backend, large: bool) -> bool:
     return backend == "gpu" or (backend == "auto" and large and gpu_problem() is None)
 
 
-@contextlib.contextmanager
-def array_module(gpu: bool) -> Iterator[ModuleType]:
-    """NumPy, or CuPy with the device to itself."""
+@functools.cache
+def array_module(gpu: bool) -> ModuleType:
+    """NumPy or CuPy."""
     if not gpu:
-        yield np
-        return
+        return np
     import cupy
     import rmm
 
+    # RAPIDS routes CuPy's allocations to RMM, whose default makes a driver call for each one.
     with _one_gpu_task:
-        # RAPIDS routes CuPy's allocations to RMM, whose default makes a driver call for each one.
         if type(rmm.mr.get_current_device_resource()) is rmm.mr.CudaMemoryResource:
             rmm.mr.set_current_device_resource(rmm.mr.CudaAsyncMemoryResource())
-        yield cupy
+    return cupy
+
+
+def exclusive(xp: ModuleType) -> contextlib.AbstractContextManager[object]:
+    """Hold this around work on `xp`. Threads take turns on a GPU, while their work on the host overlaps."""
+    return contextlib.nullcontext() if xp is np else _one_gpu_task
 
 
 def to_host(array: np.ndarray) -> np.ndarray:

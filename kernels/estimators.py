@@ -101,6 +101,8 @@ class WordVectorizer(_TextTransformer, auto_wrap_output_keys=None):  # type: ign
         words = _as_strings(sorted(given, key=given.__getitem__) if isinstance(given, dict) else given)
         if len(pc.unique(words)) < len(words):
             raise ValueError("The vocabulary holds a word twice.")
+        if strays := words.filter(pc.invert(pc.is_in(words, count_words(words).words))).to_pylist():
+            raise ValueError(f"The vocabulary holds {strays[0]!r}, which is not one word in lower case and NFC.")
         return words
 
     def _prune(self, counts: WordCounts) -> pa.Array:
@@ -151,6 +153,8 @@ class WordListShares(_TextTransformer):
         counts = self._count(X)
         writers = np.arange(len(counts.rows)) if authors is None else np.unique(authors, return_inverse=True)[1]
         check_consistent_length(counts.rows.indptr[1:], y, writers)
+        if pa.array(np.asarray(y, dtype=object), from_pandas=True).null_count:
+            raise ValueError("Some texts have no label. Leave them out.")
         self.classes_, labels = np.unique(y, return_inverse=True)
         classes = labels[np.unique(writers, return_index=True)[1]]
         if len(self.classes_) < 2 or (classes[writers] != labels).any():

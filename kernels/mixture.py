@@ -11,7 +11,7 @@ from types import ModuleType
 import numpy as np
 
 from . import kmeans
-from .engines import Backend, array_module, to_host, use_gpu
+from .engines import Backend, array_module, exclusive, to_host, use_gpu
 
 _FOLDS = 10
 _MAX_ITERATIONS = 100
@@ -62,16 +62,21 @@ def fit_mixture(
     cv_sample: int,
     seed: int,
     backend: Backend,
+    fewest: int = 1,
 ) -> Fit:
-    """Fit rows of features. Without `clusters`, add clusters while the ten-fold likelihood improves."""
+    """Fit rows of features. Without `clusters`, add clusters while the ten-fold likelihood improves.
+
+    At least `fewest` are then fitted, whatever the likelihood says.
+    """
     shuffled = points[np.random.default_rng(seed).permutation(len(points))]
     sample = shuffled[: cv_sample or None]
     gpu = use_gpu(backend, clusters is None and len(sample) >= _GPU_ROWS)
     curve: list[float] = []
-    with array_module(gpu) as xp:
-        if clusters is None:
-            clusters, curve = _choose_clusters(_Problem(xp, sample), max_clusters, seed)
-        mixture = _Problem(xp, shuffled).fit(clusters, np.random.default_rng([seed, clusters]))
+    xp = array_module(gpu)
+    if clusters is None:
+        clusters, curve = _choose_clusters(_Problem(xp, sample), max_clusters, seed)
+        clusters = max(clusters, min(fewest, max_clusters))
+    mixture = _Problem(xp, shuffled).fit(clusters, np.random.default_rng([seed, clusters]))
     return Fit(mixture, curve, "cuml+cupy" if gpu else "numba+numpy")
 
 
@@ -131,10 +136,10 @@ class _Problem:
     def fit(self, k: int, rng: np.random.Generator) -> Mixture:
         rows = np.arange(self.terms.shape[1])
         centres, _ = self._restarts(rows, k, rng)
-        labels = kmeans.refine(self.ranged, centres, gpu=self.xp is not np)
-        everyone = self.xp.ones((1, len(rows)))
-        model = self._iterate(self._hard_sums(rows, labels, len(centres))[None], everyone)
-        weights, means, variances = (to_host(batch[0]) for batch in model)
+        with exclusive(self.xp):
+            labels = kmeans.refine(self.ranged, centres, gpu=self.xp is not np)
+            model = self._iterate(self._hard_sums(rows, labels, len(centres))[None], self.xp.ones((1, len(rows))))
+            weights, means, variances = (to_host(batch[0]) for batch in model)
         order = [cluster for cluster in np.lexsort(means.T[::-1]) if weights[cluster] > 0]
         return Mixture(weights[order], means[order] * self.scale + self.centre, variances[order] ** 0.5 * self.scale)
 
@@ -145,8 +150,9 @@ class _Problem:
         for fold in training:
             rows = np.flatnonzero(fold)[:_START_ROWS]
             starts.append(self._hard_sums(rows, self._restarts(rows, k, rng)[1], k))
-        included = self.xp.asarray(training, dtype=np.float64)
-        _, likelihoods = self._expect(self._iterate(np.stack(starts), included), 1 - included)
+        with exclusive(self.xp):
+            included = self.xp.asarray(training).astype(np.float64)
+            _, likelihoods = self._expect(self._iterate(np.stack(starts), included), 1 - included)
         return float(likelihoods.mean() - np.log(self.scale).sum())
 
     def _restarts(self, rows: np.ndarray, k: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:

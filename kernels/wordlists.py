@@ -10,7 +10,7 @@ from numba import njit
 from .counting import WordCounts
 from .sparse import Rows
 
-_Z_95 = 1.959964
+Z_95 = 1.959964
 
 
 @dataclass(frozen=True)
@@ -103,7 +103,7 @@ def _count_ratio_interval(own: np.ndarray, rest: np.ndarray) -> tuple[np.ndarray
     spread, other_spread = _dispersion(*own), _dispersion(*rest)
     pooled = uses * spread + other_uses * other_spread  # if the rest could have such authors too
     separate = other_uses * spread + uses * other_spread  # the design effect on the log ratio
-    slack = _Z_95**2 * np.maximum(pooled, separate)
+    slack = Z_95**2 * np.maximum(pooled, separate)
     middle = 2 * uses * other_uses + slack + np.sqrt(slack * (slack + 4 * uses * other_uses))
     with np.errstate(divide="ignore"):
         return 2 * uses**2 / middle, middle / (2 * other_uses**2)

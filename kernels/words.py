@@ -22,6 +22,7 @@ SEPARATOR, LETTER, MARK, APOSTROPHE = range(4)
 _INVISIBLE = re.compile(
     "[\u00ad\u061c\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufe00-\ufe0f\ufeff\U000e0100-\U000e01ef]"
 )
+_LOOSE_END = re.compile("(?<!\u200c)\u200c++(?![^ ])")  # a non-joiner with nothing after it to keep apart
 _JOINERS = [0x200C, 0x200D]  # part of the spelling in Persian and in Indic scripts
 
 
@@ -41,7 +42,7 @@ def character_kinds() -> np.ndarray:
 
 def respell(words: str) -> str:
     """Lower case, NFC and one kind of apostrophe, for any number of words separated by spaces."""
-    words = unicodedata.normalize("NFD", _INVISIBLE.sub("", words).replace("’", "'")).lower()
+    words = unicodedata.normalize("NFD", _LOOSE_END.sub("", _INVISIBLE.sub("", words)).replace("’", "'")).lower()
     # The Turkish dotted capital lowers to "i" and a dot, which would not match the plain "i".
     return unicodedata.normalize("NFC", words.replace("i\u0307", "i"))
 

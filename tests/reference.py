@@ -26,7 +26,7 @@ def words(text):
     found = []
     for match in re.finditer(r"l[lm]*(?:'l[lm]*)*", "".join(map(kind, text or ""))):
         word = "".join(c for c in text[match.start() : match.end()] if c not in INVISIBLE).replace("’", "'")
-        word = unicodedata.normalize("NFD", word).lower().replace("i\u0307", "i")
+        word = unicodedata.normalize("NFD", word.rstrip("\u200c")).lower().replace("i\u0307", "i")
         found.append(unicodedata.normalize("NFC", word))
     return found
 

@@ -68,6 +68,11 @@ def test_a_mistake_gives_one_line_and_no_run(demo, arguments, message):
     assert not (demo[0] / "failed").exists()
 
 
+def test_a_workers_error_has_no_traceback(demo):
+    done = sociolect("lexicon demo/synthetic.csv --label age --workers 1 -o failed", demo[0])
+    assert [line.split(":")[0] for line in done.stderr.splitlines() if "dashboard" not in line] == ["Error"]
+
+
 def test_every_option_is_in_the_command_and_in_the_manual():
     parameters = inspect.signature(commands.lexicon).parameters
     assert {field.name for field in dataclasses.fields(LexiconOptions)} <= set(parameters)

@@ -37,7 +37,7 @@ def count(texts, backend="cpu"):
         ("Cafe\u0301 CAFÉ", "café café"),
         ("كَتَبَ، الوَلَدُ؟", "كَتَبَ الوَلَدُ"),
         ("हिन्दी भाषा।", "हिन्दी भाषा"),
-        ("می\u200cخواهم", "می\u200cخواهم"),
+        ("می\u200cخواهم\u200c", "می\u200cخواهم"),
         ("ΟΔΟΣ İstanbul Straße", "οδος istanbul straße"),
         ("co\u00adop \u200fשלום\u200f", "coop שלום"),
         ("love❤\ufe0fyou 👩\u200d👧 \u0301x", "love you x"),

@@ -84,3 +84,10 @@ def test_jobs_do_not_load_scikit_learn_and_help_loads_nothing_heavy():
     ]:
         script = f"import sys, sociolect.{module}; print([name for name in {unwanted} if name in sys.modules])"
         assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"
+
+
+def test_a_vocabulary_that_could_never_match_and_missing_labels_are_refused():
+    with pytest.raises(ValueError, match="'I'"):
+        WordVectorizer(vocabulary=["we", "I"]).fit(["I"])
+    with pytest.raises(ValueError, match="no label"):
+        WordListShares().fit(["a", "b", "c"], [0, 1, np.nan])

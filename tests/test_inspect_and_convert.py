@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -139,3 +140,11 @@ def test_a_later_format_and_a_flipped_bit_are_refused(corpus, tmp_path):
     part.write_bytes(damaged)
     with pytest.raises(InputError, match="damaged"):
         inspect.run(tmp_path / "c")
+
+
+def test_python_values_of_many_kinds():
+    ages = np.array([15, 25, 35])
+    frame = pd.DataFrame({"text": list("abc"), "age": ages, "band": pd.cut(ages, 2), "half": ages.astype("f2")})
+    frame["month"] = pd.period_range("2004-01", periods=3, freq="M")
+    found = inspect.run(frame, label="age", bins=np.array([20]), where={"half": ages[1:]})
+    assert (documents(found), found["columns"]["band"]["distinct"]) == ({"20 and over": 2}, None)

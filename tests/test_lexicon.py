@@ -10,6 +10,8 @@ import pytest
 
 from sociolect.corpus import InputError
 from sociolect.jobs import convert, lexicon, predict, synthetic
+from sociolect.jobs.lexicon_model import Sample, fit_unit
+from sociolect.jobs.options import LexiconOptions
 
 from .reference import word_lists, words
 
@@ -185,6 +187,7 @@ def test_a_class_with_no_list_is_still_predicted(quick):
         ({"label": "text"}, "cannot also be a label"),
         ({"label": "row", "where": {"author": "synthetic-00000"}}, "An author must keep to one class"),
         ({"holdout": 1e-9}, "too few to hold out"),
+        ({"label": "author", "min_authors": 1}, "240 authors in 240 classes are too few"),
         ({"holdout": 1}, "--holdout"),
         ({"ratio": float("nan")}, "--ratio"),
         ({"holdout": 0, "sweep": True}, "--sweep"),
@@ -206,3 +209,61 @@ def test_the_gpu_agrees_with_the_cpu(corpus, quick, study):
     assert {"cudf", "cuml+cupy"} <= {stage["engine"] for stage in result.summary["stages"]}
     assert result.words.equals(study[0].words)
     assert (np.array(result.assignments["predicted"]) == np.array(study[0].assignments["predicted"])).mean() >= 0.99
+
+
+@pytest.mark.parametrize("smoothing", [0, 20])
+def test_em_is_fitted_on_the_smoothed_shares_of_the_held_out_rows(corpus, quick, smoothing):
+    result = lexicon.run(corpus, clusters=1, smoothing=smoothing, **quick)
+    for unit, table in [("document", result.assignments), ("author", result.authors)]:
+        shares = np.c_[table["share_gardener"], table["share_sailor"]]
+        sizes, scored = np.array(table["words"])[:, None], np.array(table["scored"])
+        points = ((shares * sizes + smoothing * shares[~scored].mean(0)) / (sizes + smoothing))[scored]
+        mixture = result.model.units[unit].mixture
+        np.testing.assert_allclose([mixture.means[0], mixture.deviations[0]], [points.mean(0), points.std(0)])
+
+
+def test_a_cluster_is_named_by_its_training_rows_or_else_by_the_nearest_class():
+    def sample(shares, labels):
+        return Sample(np.array(shares)[:, None], np.full(len(shares), 1000), np.array(labels), np.arange(len(shares)))
+
+    labelled = sample([99, 100, 101, 300, 300, 300, 301, 302], [0, 0, 1, 1, 1, 1, 1, 0])
+    clustered = sample([90, 100, 110, 290, 300, 310, 890, 900, 910], [-1] * 9)
+    options = LexiconOptions(label="x", clusters=3, smoothing=0)
+    model = fit_unit(labelled, clustered, np.array([1]), 2, options, "cpu")
+    assert (model.votes.tolist(), model.names.tolist()) == ([[2, 1], [1, 4], [0, 0]], [0, 1, 1])
+
+
+def test_copies_of_an_authors_posts_do_not_narrow_the_interval(corpus, quick):
+    once, many = (
+        lexicon.run(pa.concat_tables([corpus] * n), **quick | {"min_count": 40 * n}).summary["scores"][3]
+        for n in (1, 9)
+    )
+    assert (many["n"], many["low"], many["high"]) == (9 * once["n"], once["low"], once["high"])
+
+
+def test_a_small_target_is_not_lumped_into_one_cluster(corpus, quick):
+    result = lexicon.run(corpus, target=synthetic.generate(12, seed=3), **quick)
+    assert set(result.authors["predicted"].to_pylist()) == {"gardener", "sailor"}
+
+
+def test_integer_ids_that_became_floats_are_still_the_same_authors(corpus, quick):
+    ids = np.array([10**10 + int(author[-3:]) for author in corpus["author"].to_pylist()])
+    test = replaced(corpus, "author", ids.astype(float)).filter(ids % 5 == 0)
+    result = lexicon.run(replaced(corpus, "author", ids), test=test, **quick)
+    assert result.summary["input"]["dropped"] == {"author_in_test": len(test)}
+    with pytest.raises(InputError, match="too large"):
+        lexicon.run(replaced(corpus, "author", ids * 1e7), **quick)
+
+
+def test_row_numbers_shared_with_a_test_corpus_are_ambiguous(corpus, quick):
+    numbered = [part.set_column(0, "id", pa.array(range(len(part)))) for part in (corpus[200:], corpus[:200])]
+    with pytest.raises(InputError, match="--author none"):
+        lexicon.run(numbered[0], test=numbered[1], **quick)
+    assert lexicon.run(numbered[0], test=numbered[1], author="none", **quick).summary["input"]["dropped"] == {}
+
+
+def test_predict_reads_the_columns_that_the_run_read(corpus, quick, tmp_path):
+    table = corpus.rename_columns(["author", "group", "story"]).append_column("text", pa.repeat("title", len(corpus)))
+    result = lexicon.run(table, text="story", output=tmp_path, **quick)
+    assert predict.run(tmp_path, table).assignments["words"].equals(result.assignments["words"])
+    assert predict.run(tmp_path, table, text="text").summary["input"]["words"] == len(corpus)

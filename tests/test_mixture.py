@@ -83,3 +83,11 @@ def test_k_means_equals_scikit_learns_from_the_same_start(backend):
     theirs = KMeans(5, init=points[:5], n_init=1, tol=0, max_iter=500).fit(points).labels_
     agreement = (kmeans.refine(points.T, points[:5], gpu=backend == "gpu") == theirs).mean()
     assert agreement >= (1 if backend == "cpu" else 0.99)
+
+
+def test_cross_validation_sees_only_its_sample():
+    points = em_cases()["blobs"]
+    sample, fold = points[np.random.default_rng(0).permutation(len(points))][:50], np.arange(50) % 10
+    model = GaussianMixture(1, covariance_type="diag", reg_covar=0)
+    expected = np.mean([model.fit(sample[fold != f]).score(sample[fold == f]) for f in range(10)])
+    assert EMClusterer(cv_sample=50).fit(points).cv_log_likelihoods_[0] == pytest.approx(expected)

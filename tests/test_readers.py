@@ -122,6 +122,7 @@ def test_named_columns_win_and_the_displaced_ones_are_kept():
     [
         ("a.csv", b"", "is empty"),
         ("a.csv", b"group,story\na,b\n", "no text column.*'group', 'story'.*--text"),
+        ("a.csv", b"group,kind,story\na,link,x\nb,post,y\nb,z,z\n", "no text column.*'story'"),
         ("a.csv", b"author,text\na,b\n", "no column 'group'.*'author', 'text'"),
         ("a.csv", b"group,body,tweet\na,b,c\n", "'body', 'tweet'.*--text"),
         ("a.csv", b"group,text\na,b\na,b,c\n", "row 2 .* 3 cells, not 2"),
@@ -165,3 +166,12 @@ def test_limits(tmp_path, monkeypatch):
     (tmp_path / NAME).write_bytes(b" " * (2 << 20))
     with pytest.raises(InputError, match="limit of 1 MB"):
         find_pieces(tmp_path / NAME)
+
+
+def test_linked_folders_are_read_once(tmp_path):
+    for name in ("corpus", "elsewhere"):
+        (tmp_path / name).mkdir()
+    write_csv(tmp_path / "elsewhere" / "a.csv", ROWS)
+    (tmp_path / "corpus" / "link").symlink_to(tmp_path / "elsewhere")
+    (tmp_path / "corpus" / "loop").symlink_to(tmp_path / "corpus")
+    assert read(tmp_path / "corpus") == EXPECTED

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pytest
 
 from sociolect.corpus import InputError
-from sociolect.jobs import inspect, lexicon, predict, runs
+from sociolect.jobs import convert, inspect, lexicon, predict, runs
 
 FORMAT_1 = Path(__file__).parent / "fixtures" / "format-1"
 
@@ -84,3 +84,22 @@ def test_a_model_that_cannot_be_read_says_so(tmp_path, change, message):
     (tmp_path / "model.json").write_text(json.dumps(json.loads((FORMAT_1 / "model.json").read_text()) | change))
     with pytest.raises(InputError, match=message):
         predict.load_model(tmp_path)
+
+
+def test_the_report_shows_how_often_each_cluster_is_right(study):
+    result, folder = study
+    rows = [row for row in result.authors.to_pylist() if row["scored"]]
+    for cluster in {row["cluster"] for row in rows}:
+        right = [row["predicted"] == row["label"] for row in rows if row["cluster"] == cluster]
+        cells = [len(right), ".*", ".*", ".*", f"{sum(right) / len(right):.1%}"]
+        pattern = f"<tr><td>{cluster}&nbsp;.*" + r"\s*".join(f"<td>{cell}</td>" for cell in cells)
+        assert re.search(pattern, (folder / "report.html").read_text())
+
+
+def test_output_inside_an_input_folder_is_refused(corpus, quick, tmp_path):
+    convert.run(corpus, tmp_path / "data")
+    with pytest.raises(InputError, match="inside the input folder"):
+        convert.run(tmp_path, tmp_path / "again")
+    for output in (tmp_path, tmp_path / "run"):
+        with pytest.raises(InputError, match="inside the input folder"):
+            lexicon.run(tmp_path, output=output, **quick)

@@ -90,3 +90,9 @@ def test_a_side_depends_only_on_the_seed_and_the_id():
     assert (sides & held_out(ids, 0.2, 1)).mean() == pytest.approx(0.04, abs=0.006)
     # Published splits must be rebuildable, so these never change.
     assert np.flatnonzero(sides)[:6].tolist() == [2, 13, 16, 24, 25, 40]
+
+
+@pytest.mark.parametrize(("right", "n"), [(0, 2), (1, 1), (100, 100)])
+def test_a_perfect_or_tiny_record_does_not_look_certain(right, n):
+    score = accuracy(np.ones(n, int), (np.arange(n) < right).astype(int), np.arange(n), seed=0)
+    assert [score["low"], score["high"]] == pytest.approx(binomtest(right, n).proportion_ci(method="wilson"), abs=1e-6)

@@ -7,6 +7,8 @@ import sys
 from ...corpus import InputError
 from .commands import app
 
+_INTERRUPTED = 130
+
 
 def main() -> None:
     # Dask supplies the parallelism, and idle BLAS threads spin on the cores that it needs.
@@ -14,6 +16,10 @@ def main() -> None:
     gc.set_threshold(100_000)  # loading Numba makes a million objects and no garbage
     try:
         app(prog_name="sociolect")
+    except SystemExit as stop:
+        if stop.code == _INTERRUPTED:
+            os._exit(_INTERRUPTED)  # all is cleaned up, and a normal exit would wait for running tasks
+        raise
     except Exception as error:
         from ...kernels.engines import EngineError
 

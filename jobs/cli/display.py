@@ -49,6 +49,7 @@ def study(summary: dict[str, Any], words: Any, folder: Path) -> None:
         (
             s["model"],
             s["unit"],
+            f"{s['n']:,}",
             f"{s['value']:.1%}",
             f"{s['low']:.1%} to {s['high']:.1%}",
             f"{s['baseline']:.1%}",
@@ -56,13 +57,15 @@ def study(summary: dict[str, Any], words: Any, folder: Path) -> None:
         for s in summary["scores"]
         if s["variant"] == summary["scores"][0]["variant"]
     ]
-    _table(("Model", "Per", "Accuracy", "95% interval", "Baseline"), scores)
+    _table(("Model", "Per", "Scored", "Accuracy", "95% interval", "Baseline"), scores)
+    _predicted(summary)
+    _say(f"Clusters: {_pairs({f'per {unit}': count for unit, count in summary['clusters'].items()})}.")
     _say(f"Report: {folder / 'report.html'}")
 
 
 def prediction(summary: dict[str, Any], folder: Path) -> None:
     _tally("Input", summary["input"])
-    _table(("Predicted", "Documents"), [(name, f"{n:,}") for name, n in sorted(summary["predicted"].items())])
+    _predicted(summary)
     _say(f"Assignments: {folder / 'assignments.parquet'}")
 
 
@@ -100,9 +103,15 @@ def health(found: dict[str, Any]) -> None:
         _say(line)
 
 
+def _predicted(summary: dict[str, Any]) -> None:
+    _table(("Predicted", "Documents"), [(name, f"{n:,}") for name, n in summary.get("predicted", {}).items()])
+
+
 def _tally(role: str, read: dict[str, Any]) -> None:
-    named = f" (column {', '.join(read['author_columns'])})" if set(read["author_columns"]) - {"author"} else ""
-    _say(f"{role}: {read['documents']:,} documents by {read['authors']:,} authors{named}, {read['words']:,} words.")
+    _say(f"{role}: {read['documents']:,} documents by {read['authors']:,} authors, {read['words']:,} words.")
+    for part in ("text", "author"):
+        if set(read[f"{part}_columns"]) - {part}:
+            _say(f"The {part} is in column {', '.join(read[f'{part}_columns'])}.")
     if read["dropped"]:
         _say(f"Dropped: {_pairs(read['dropped'])}.")
     if read["documents"] > 1 and read["authors"] == read["documents"]:

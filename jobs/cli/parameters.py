@@ -18,7 +18,9 @@ Inputs = Annotated[
 ]
 LABEL_HELP = "The column with each author's class. 'folder' and 'file' work too."
 Text = Annotated[str | None, option("Input", "The text column, if its name is unusual.", metavar="COLUMN")]
-Author = Annotated[str | None, option("Input", "The author column, if its name is unusual.", metavar="COLUMN")]
+Author = Annotated[
+    str | None, option("Input", "The author column, if its name is unusual, or 'none'.", metavar="COLUMN")
+]
 Where = Annotated[list[str] | None, option("Input", "Keep only these rows. Repeatable.", metavar="COLUMN=A,B")]
 Bins = Annotated[str | None, option("Input", "Cut a numeric label into bands at these values.", metavar="18,28")]
 MaxPerAuthor = Annotated[int | None, option("Input", "Use only each author's first N documents.", metavar="N")]
