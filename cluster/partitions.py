@@ -14,9 +14,11 @@ from dask import delayed
 from dask.delayed import Delayed
 from dask.system import CPU_COUNT
 
-from ..corpus import InputError
+from ..corpus import pieces as sizing
+from ..corpus.entities import unescape_column
+from ..corpus.pieces import Piece
 from ..corpus.roster import FINGERPRINT, LENGTH
-from ..corpus.schema import PARTITION_BYTES, Columns, Piece, notes_of
+from ..corpus.schema import join, notes_of
 from ..kernels.counting import WordCounts, count_words, counting_engine, fingerprint
 from ..kernels.engines import Backend
 from .runner import Runner
@@ -44,12 +46,12 @@ class Counted:
 
     def followed_by(self, other: "Counted") -> "Counted":
         """Both corpora as one. The notes stay this one's."""
-        rows = join_rows([self.rows, other.rows])
+        rows = join([self.rows, other.rows])
         return Counted(self.parts + other.parts, self.lengths + other.lengths, rows, self.notes)
 
 
 @contextlib.contextmanager
-def reading(runner: Runner, pieces: Sequence[Piece], columns: Columns) -> Iterator[list[Delayed]]:
+def reading(runner: Runner, pieces: Sequence[Piece]) -> Iterator[list[Delayed]]:
     """A task for each partition's table, to be run inside this block."""
     with contextlib.ExitStack() as stack:
         processes = None
@@ -60,31 +62,23 @@ def reading(runner: Runner, pieces: Sequence[Piece], columns: Columns) -> Iterat
             processes = stack.enter_context(loky.ProcessPoolExecutor(min(CPU_COUNT, len(pieces)), **deaf))
         tables = []
         for piece in pieces:
-            read = functools.partial(piece.read, columns)
+            read = piece.read
             if processes and piece.holds_gil:
                 read = functools.partial(_in_process, processes, read)
-            table, n_slices = delayed(read, name="read")(), max(1, round(piece.size / PARTITION_BYTES))
+            table, n_slices = delayed(read, name="read")(), max(1, round(piece.size / sizing.PARTITION_BYTES))
             tables += [delayed(_slice)(table, at, n_slices) for at in range(n_slices)] if n_slices > 1 else [table]
         yield tables
 
 
-def count_corpus(runner: Runner, pieces: Sequence[Piece], columns: Columns, stage_name: str = "count") -> Counted:
+def count_corpus(runner: Runner, pieces: Sequence[Piece], stage_name: str = "count") -> Counted:
     """Read, fingerprint and count every text, once."""
     size = sum(piece.size for piece in pieces)
-    with runner.stage(stage_name) as stage, reading(runner, pieces, columns) as tables:
+    with runner.stage(stage_name) as stage, reading(runner, pieces) as tables:
         results = runner.persist([delayed(_count)(table, runner.backend, size) for table in tables])
         rows, engines = zip(*runner.compute([result[1:] for result in results]), strict=True)
         parts = runner.persist([result[0] for result in results])
         stage.engines.update(engines)
-    return Counted(parts, [len(table) for table in rows], join_rows(rows), notes_of(rows))
-
-
-def join_rows(tables: Sequence[pa.Table]) -> pa.Table:
-    """One table, with nulls where a part lacks a column."""
-    try:
-        return pa.concat_tables(tables, promote_options="permissive")
-    except pa.ArrowTypeError as error:
-        raise InputError(f"The inputs give one column different types. {error}") from None
+    return Counted(parts, [len(table) for table in rows], join(rows), notes_of(rows))
 
 
 def _in_process(processes: Any, read: Callable[[], pa.Table]) -> pa.Table:
@@ -97,7 +91,7 @@ def _slice(table: pa.Table, at: int, n_slices: int) -> pa.Table:
 
 
 def _count(table: pa.Table, backend: Backend, corpus_bytes: int) -> tuple[WordCounts, pa.Table, str]:
-    engine = counting_engine(backend, corpus_bytes)
+    engine, table = counting_engine(backend, corpus_bytes), unescape_column(table)
     counts, (hashes, lengths) = count_words(table["text"], engine), fingerprint(table["text"])
     rows = table.drop_columns("text")
     for name, values in ((FINGERPRINT, hashes), (LENGTH, lengths), (WORDS, counts.rows.totals())):

@@ -1,5 +1,7 @@
-"""Writing a corpus as Parquet parts in which each author's rows lie together."""
+"""Writing a corpus as Parquet parts in which each author's rows lie together, without holding it in memory."""
 
+import os
+import tempfile
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,74 +12,100 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from dask import delayed
 
-from ..corpus import parquet
-from ..corpus.schema import PARTITION_BYTES, Columns, Piece, notes_of
-from ..corpus.sources import find_pieces
-from ..kernels.counting import hash_each
-from .graphs import exchange
-from .partitions import join_rows, reading
+from ..corpus.columns import UNREADABLE
+from ..corpus.formats import parquet
+from ..corpus.pieces import Piece, batched
+from ..corpus.schema import TEXT, common_schema, conform, notes_of
+from .partitions import reading
 from .runner import Runner
-
-_MAX_BUCKETS = 256  # the tasks of a shuffle grow as partitions times buckets
 
 
 @dataclass(frozen=True)
 class Written:
     documents: int
     authors: int
+    unreadable: int
     notes: dict[str, Counter[str]]
 
 
 @dataclass(frozen=True)
-class _Part:
+class _Spilled:
+    """A partition on disk, and what it takes to order its rows."""
+
     head: pa.Table  # no rows: only the columns and the reader's notes
-    documents: int
     authors: pa.Array
-    anonymous: int
+    sizes: np.ndarray
+    unreadable: int
+    nobody: int  # rows with neither an author nor a text
 
 
-def write_grouped(runner: Runner, pieces: Sequence[Piece], columns: Columns, folder: Path) -> Written:
-    """Stream each partition to a part. Shuffle afterwards only if an author, or a set of columns, is split."""
-    with runner.stage("write", "pyarrow"), reading(runner, pieces, columns) as tables:
-        paths = [folder / f"part-{number:06}.parquet" for number in range(len(tables))]
-        parts = runner.compute([delayed(_write)([table], path) for table, path in zip(tables, paths, strict=True)])
-    authors = pa.concat_arrays([part.authors for part in parts])
-    n_authors, schema = len(pc.unique(authors)), join_rows([part.head for part in parts]).schema
+def write_grouped(runner: Runner, pieces: Sequence[Piece], folder: Path, no_author: bool) -> Written:
+    """Authors keep the order of their first rows, and each author's rows keep theirs.
 
-    is_split = n_authors < len(authors)
-    if is_split or not all(part.head.schema.equals(schema) for part in parts):
-        first_pass = find_pieces(paths)
-        with (
-            runner.stage("regroup", "pyarrow"),
-            reading(runner, first_pass, Columns(everything=True)) as tables,
-        ):
-            n_buckets = min(_MAX_BUCKETS, 1 + sum(piece.size for piece in first_pass) // PARTITION_BYTES)
-            buckets = [[table] for table in tables]
-            if is_split:
-                buckets = exchange([delayed(_by_bucket)(table, n_buckets) for table in tables], n_buckets)
+    `no_author` stores an empty author column, so that later readings do not take another for it.
+    """
+    with tempfile.TemporaryDirectory(dir=folder) as spills:
+        with runner.stage("read", "pyarrow"), reading(runner, pieces) as tables:
+            paths = [Path(spills, f"{number}.arrows") for number in range(len(tables))]
+            parts = runner.compute([delayed(_spill)(table, path) for table, path in zip(tables, paths, strict=True)])
+        with runner.stage("write", "pyarrow"):
+            groups = _number_groups(pa.concat_arrays([part.authors for part in parts]))
+            order, ends = np.argsort(groups, kind="stable"), np.r_[0, np.cumsum(np.bincount(groups))]
+            runs = batched(np.bincount(groups, np.concatenate([part.sizes for part in parts])).astype(np.int64))
+            schema = common_schema(
+                [*(part.head.schema for part in parts), pa.schema({"author": TEXT} if no_author else {})]
+            )
+            firsts = np.cumsum([0, *(len(part.sizes) for part in parts)])
+            sources = delayed((paths, firsts, schema), traverse=False)
             runner.compute(
                 [
-                    delayed(_write)([schema.empty_table(), *shares], folder / f"authors-{number:06}.parquet")
-                    for number, shares in enumerate(buckets)
+                    delayed(_write)(sources, order[ends[run.start] : ends[run.stop]], folder / f"part-{at:06}.parquet")
+                    for at, run in enumerate(runs)
                 ]
             )
-        for path in paths:
-            path.unlink()
-    n_authors += sum(part.anonymous for part in parts)
-    return Written(sum(part.documents for part in parts), n_authors, notes_of(part.head for part in parts))
+    n_authors, unreadable = len(ends) - 1 - sum(part.nobody for part in parts), sum(part.unreadable for part in parts)
+    return Written(len(groups), n_authors, unreadable, notes_of(part.head for part in parts))
 
 
-def _by_bucket(table: pa.Table, n_buckets: int) -> list[pa.Table]:
-    authors = table["author"] if "author" in table.column_names else pa.nulls(len(table))
-    buckets = hash_each(authors) % np.uint64(n_buckets)
-    return [table.filter(buckets == bucket) for bucket in range(n_buckets)]
+def _spill(table: pa.Table, path: Path) -> _Spilled:
+    with pa.OSFile(os.fsencode(path), "wb") as file, pa.ipc.new_stream(file, table.schema) as stream:
+        stream.write_table(table)
+    authors = table["author"].combine_chunks() if "author" in table.column_names else pa.nulls(len(table), TEXT)
+    lengths = pc.binary_length(table["text"]).fill_null(0).to_numpy()
+    sizes = lengths + (table.nbytes - lengths.sum()) // max(1, len(table))
+    unreadable = pc.count(table[UNREADABLE]).as_py() if UNREADABLE in table.column_names else 0
+    texts = pc.ascii_trim_whitespace(table["text"].filter(authors.is_null()).fill_null(""))
+    return _Spilled(
+        table.schema.empty_table(), authors, sizes, unreadable, pc.equal(texts, "").combine_chunks().true_count
+    )
 
 
-def _write(shares: list[pa.Table], path: Path) -> _Part:
-    """Authors keep the order of their first rows, and each author's rows keep theirs."""
-    table = join_rows(shares)
-    authors = table["author"] if "author" in table.column_names else pa.nulls(len(table), pa.large_string())
-    distinct = pc.unique(authors)
-    numbers = pc.index_in(authors, distinct).to_numpy()
-    parquet.write(table.take(np.argsort(numbers, kind="stable")) if (np.diff(numbers) < 0).any() else table, path)
-    return _Part(table.schema.empty_table(), len(table), distinct.drop_null(), authors.null_count)
+def _number_groups(authors: pa.Array) -> np.ndarray:
+    """In the order of their first rows. A row with no author is a group of its own."""
+    codes = authors.dictionary_encode().indices.fill_null(-1).to_numpy()
+    distinct = np.where(codes < 0, len(codes) + np.arange(len(codes)), codes)
+    return pa.array(distinct).dictionary_encode().indices.to_numpy()
+
+
+def _write(sources: tuple[list[Path], np.ndarray, pa.Schema], rows: np.ndarray, path: Path) -> None:
+    paths, firsts, schema = sources
+    ordered, shares = np.sort(rows), [schema.empty_table()]
+    for source, first, wanted in zip(
+        paths, firsts, np.split(ordered, np.searchsorted(ordered, firsts[1:-1])), strict=False
+    ):
+        if len(wanted):
+            with pa.memory_map(os.fsencode(source)) as file:
+                table = conform(pa.ipc.open_stream(file).read_all(), schema)
+            is_run = wanted[-1] - wanted[0] == len(wanted) - 1
+            shares.append(
+                table.slice(wanted[0] - first, len(wanted))
+                if is_run
+                else table.filter(_mask(wanted - first, len(table)))
+            )
+    table = pa.concat_tables(shares)
+    parquet.write(table if np.array_equal(rows, ordered) else table.take(np.searchsorted(ordered, rows)), path)
+
+
+def _mask(rows: np.ndarray, length: int) -> np.ndarray:
+    """For `filter`, since `take` would first join all of a table's chunks."""
+    return np.bincount(rows, minlength=length) > 0

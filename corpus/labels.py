@@ -23,6 +23,10 @@ def _spellings(column: pa.ChunkedArray) -> tuple[list[str], np.ndarray]:
     return encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
 
 
+def classes_of(column: pa.ChunkedArray, bins: Sequence[float]) -> tuple[list[str], np.ndarray]:
+    return cut(column, bins) if bins else encode(column)
+
+
 def encode(column: pa.ChunkedArray) -> tuple[list[str], np.ndarray]:
     """The classes in order, each under its commonest spelling, and each row's class or -1."""
     spellings, rows = _spellings(column)

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from . import labels
-from .schema import key
+from .columns import UNREADABLE, key
 from .selection import Selection
 
 MIN_DUPLICATE_BYTES = 50  # two people may well write a shorter text by chance
@@ -16,6 +16,7 @@ FINGERPRINT, LENGTH = " fingerprint", " length"  # no column's key starts with a
 
 # A row is counted under the first of these that applies.
 REASONS = (
+    "unreadable",
     "filtered",
     "empty",
     "unlabelled",
@@ -25,6 +26,7 @@ REASONS = (
     "duplicate",
 )
 USED = -1
+EXAMPLES = 20
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,10 @@ class Roster:
     def used(self) -> np.ndarray:
         return self.dropped == USED
 
+    @property
+    def filtered(self) -> np.ndarray:
+        return self.dropped == REASONS.index("filtered")
+
     def author_labels(self) -> np.ndarray:
         """Each author's class, or -1 where none of their rows is used."""
         classes = np.full(len(self.ids), -1, np.int32)
@@ -59,16 +65,20 @@ class Roster:
         of_class = self.label[used] + 1
         authors = self.author_labels()[np.flatnonzero(np.bincount(self.author[used]))] + 1
         sizes = (np.bincount(values, minlength=len(self.classes) + 1)[1:].tolist() for values in (of_class, authors))
+        is_void = np.isin(self.dropped[rows], [REASONS.index("unreadable"), REASONS.index("empty")])
+        is_nobody = self.anonymous[rows] & is_void
+        torn = np.unique(self.author[rows][self.dropped[rows] == REASONS.index("conflicting_labels")])
         return {
             "documents": sum(reasons),
-            "authors": self.count_authors(rows),
+            "authors": self.count_authors(rows) - int(is_nobody.sum()),
             "dropped": {reason: count for reason, count in zip(REASONS, reasons[1:], strict=True) if count},
             "used": {"documents": len(used), "authors": len(authors)},
             "classes": {
                 name: {"documents": documents, "authors": writers}
                 for name, documents, writers in zip(self.classes, *sizes, strict=True)
             },
-            "documents_without_author": int(self.anonymous[rows].sum()),
+            "documents_without_author": int(self.anonymous[rows].sum() - is_nobody.sum()),
+            "conflicting_authors": {"count": len(torn), "first": self.ids.take(torn[:EXAMPLES]).to_pylist()},
         }
 
 
@@ -80,6 +90,8 @@ def make_roster(rows: pa.Table, selection: Selection, test_from: int | None = No
     def drop(reason: str, mask: np.ndarray) -> None:
         dropped[mask & (dropped == USED)] = REASONS.index(reason)
 
+    if UNREADABLE in rows.column_names:
+        drop("unreadable", np.asarray(rows[UNREADABLE].is_valid()))
     for name, wanted in selection.where.items():
         drop("filtered", ~labels.matching(rows[key(name)], name, wanted))
     lengths = rows[LENGTH].to_numpy()
@@ -88,7 +100,7 @@ def make_roster(rows: pa.Table, selection: Selection, test_from: int | None = No
     classes, label = list[str](), np.full(len(rows), -1, np.int32)
     if selection.label:
         column = pc.if_else(dropped == REASONS.index("filtered"), None, rows[key(selection.label)])
-        classes, label = labels.cut(column, selection.bins) if selection.bins else labels.encode(column)
+        classes, label = labels.classes_of(column, selection.bins)
         drop("unlabelled", label < 0)
     if test_from is not None:
         tested = np.isin(author, author[test_from:][dropped[test_from:] == USED])

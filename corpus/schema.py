@@ -1,156 +1,85 @@
 """The one shape that every reader's tables take: `text`, `author`, and other columns by lower-case name."""
 
 import json
-import re
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .errors import InputError, some
-from .selection import Selection
+from .columns import UNREADABLE, Request, key
+from .errors import InputError
 
-PARTITION_BYTES = 32 << 20
 MAX_DOCUMENT_BYTES = 32 << 20
-ORIGINS = ("file", "folder")
-NO_AUTHOR = "none"  # as --author
+MAX_COLUMNS = 2000
+TEXT = pa.large_string()
 
-# Usual names, in tiers: a later tier counts only where no earlier name is present.
-_USUAL = {
-    "text": (
-        ["text"],
-        [
-            "full_text",
-            "post",
-            "post_text",
-            "body",
-            "content",
-            "tweet",
-            "tweet_text",
-            "message",
-            "comment",
-            "document",
-        ],
-    ),
-    "author": (
-        ["author"],
-        ["author_id", "authorid", "user_id", "userid", "blogger_id"],
-        ["user", "username", "user_name", "screen_name", "author_name", "blogger", "writer", "speaker"],
-        ["name"],
-        ["id"],
-    ),
-}
+ByFile = Mapping[str, Sequence[str | None]]  # columns with one value for each file
 
 
-def key(name: str) -> str:
-    """A column's name, whatever its letter case and spacing."""
-    return re.sub(r"[\s_-]+", "_", name.replace("\ufeff", "").strip().casefold())
-
-
-@dataclass(frozen=True)
-class Columns:
-    """The columns that a job asks for."""
-
-    text: str | None = None
-    author: str | None = None
-    others: tuple[str, ...] = ()  # these must be present, and are read as text
-    everything: bool = False  # take the remaining columns too, in their own types
-    preferred: tuple[str | None, str | None] = (None, None)  # text and author names to try before the usual ones
-
-    @classmethod
-    def of(cls, selection: Selection, everything: bool = False) -> "Columns":
-        others = (*([selection.label] if selection.label else []), *selection.where)
-        return cls(selection.text, selection.author, others, everything)
-
-    def for_second_corpus(self) -> "Columns":
-        """It may have usual names where the first needed options."""
-        return Columns(others=self.others, preferred=(self.text, self.author))
-
-    def could_be_text(self, name: str) -> bool:
-        return any(key(name) in tier for tier in self._tiers("text"))
-
-    def _tiers(self, role: str) -> list[list[str]]:
-        given, preferred = getattr(self, role), self.preferred[role == "author"]
-        if role == "author" and key(given or preferred or "") == NO_AUTHOR:
-            return []
-        return [[key(given)]] if given else [*([[key(preferred)]] if preferred else []), *_USUAL[role]]
-
-    def locate(self, names: Sequence[str], where: str) -> dict[str, int]:
-        """The position among `names` of each column to keep, by the name it will have."""
-        keys = [key(name) for name in names]
-
-        def find(wanted: Iterable[str], remedy: str) -> int | None:
-            found = [position for position, name in enumerate(keys) if name in wanted]
-            if len(found) > 1:
-                raise InputError(f"{where} has columns {some([names[at] for at in found])}. {remedy}")
-            return found[0] if found else None
-
-        def missing(what: str, remedy: str = "") -> InputError:
-            return InputError(f"{where} has no {what}. Its columns are {some(names, 30)}.{remedy}")
-
-        kept = {}
-        for role, given in (("text", self.text), ("author", self.author)):
-            for tier in self._tiers(role):
-                if (at := find(tier, f"Choose the {role} with --{role}, by a name that only one has.")) is not None:
-                    kept[role] = at
-                    break
-            if role not in kept and given and self._tiers(role):
-                raise missing(f"column {given!r} (--{role})")
-        if "text" not in kept:
-            raise missing("text column that goes by a usual name", " Name it with --text.")
-        if self.everything:
-            for at in sorted(set(range(len(keys))) - set(kept.values())):
-                taken = keys[at] in ("", "text", "author", *kept)
-                kept[f"{keys[at] or 'column'}_{at + 1}" if taken else keys[at]] = at
-        for name in self.others:
-            if key(name) == "text":
-                raise InputError("The text cannot also be a label or a filter. Name another column.")
-            if (at := kept.get(key(name), find([key(name)], "Rename one of them."))) is not None:
-                kept[key(name)] = at
-            elif key(name) not in ORIGINS:
-                raise missing(f"column {name!r}")
-        return kept
-
-
-@dataclass(frozen=True)
-class Piece:
-    """A part of a corpus that one task can read, on any machine that sees its files."""
-
-    read: Callable[[Columns], pa.Table]
-    size: int  # in bytes, once read
-    holds_gil: bool = False
-
-
-def standardise(table: pa.Table, columns: Columns, where: str, origin: Sequence[str] = ()) -> pa.Table:
-    """Pick, rename and check a reader's columns. `origin` is the file and folder that all its rows share."""
-    positions = columns.locate(table.column_names, where)
-    kept = {name: table.column(at) for name, at in positions.items()}
-    for name in {"text", "author", *map(key, columns.others)} & kept.keys():
-        kept[name] = as_text(kept[name], f"Column {table.column_names[positions[name]]!r} of {where}")
+def standardise(
+    table: pa.Table, request: Request, where: str, by_file: ByFile, lengths: Sequence[int] | None = None
+) -> pa.Table:
+    """Pick, rename and check a reader's columns. `lengths` are the rows of each file, where there are several."""
+    names, lengths = all_names(table.column_names, by_file), [len(table)] if lengths is None else lengths
+    positions, kept = request.locate(names, where), {}
+    for name, at in positions.items():
+        if at < table.num_columns:
+            kept[name] = table.column(at)
+        else:
+            kept[name] = pa.array(by_file[names[at]], TEXT).take(np.repeat(np.arange(len(lengths)), lengths))
+    for name in {"text", "author", UNREADABLE, *map(key, request.others)} & kept.keys():
+        kept[name] = as_text(kept[name], f"Column {names[positions[name]]!r} of {where}")
     if (pc.max(pc.binary_length(kept["text"])).as_py() or 0) > MAX_DOCUMENT_BYTES:
-        raise InputError(f"{where} has a text over the limit of {MAX_DOCUMENT_BYTES >> 20} MB. Split that text.")
+        raise too_long(where)
     if "author" in kept:
         authors = pc.utf8_trim_whitespace(kept["author"])
-        kept["author"] = pc.if_else(pc.equal(authors, ""), None, authors)
-    for name, value in zip(ORIGINS, origin, strict=False):
-        if name not in kept and (columns.everything or name in map(key, columns.others)):
-            kept[name] = pa.repeat(pa.scalar(value, pa.large_string()), len(table))
-    used = {role: [table.column_names[positions[role]]] for role in _USUAL if role in positions}
-    return noted(pa.table(kept), **{f"{role}_columns": names for role, names in used.items()})
+        is_blank = pc.equal(pc.binary_length(authors), 0)
+        kept["author"] = pc.if_else(is_blank, None, authors) if pc.any(is_blank).as_py() else authors
+    used = {f"{role}_columns": [names[positions[role]]] for role in ("text", "author") if role in positions}
+    return noted(pa.table(kept), **used)
+
+
+def all_names(names: Sequence[str], by_file: Iterable[str]) -> list[str]:
+    """A file's own columns, then those of its place that they do not hide."""
+    own = set(map(key, names))
+    return [*names, *(name for name in by_file if key(name) not in own)]
+
+
+def too_long(where: str) -> InputError:
+    return InputError(f"{where} has a document over the limit of {MAX_DOCUMENT_BYTES >> 20} MB. Split that text.")
+
+
+def check_width(n_columns: int, where: str) -> None:
+    if n_columns > MAX_COLUMNS:
+        raise InputError(f"{where} has over {MAX_COLUMNS:,} columns, which is the limit. Save it with fewer.")
+
+
+def text_table(names: Sequence[str], rows: Sequence[Sequence[str | None]]) -> pa.Table:
+    columns = zip(*rows, strict=True) if rows else [()] * len(names)
+    return pa.Table.from_arrays([pa.array(column, TEXT) for column in columns], list(names))
+
+
+def flattened(table: pa.Table) -> pa.Table:
+    """With the fields of nested objects as columns, named like `user.id`."""
+    while any(pa.types.is_struct(kind) for kind in table.schema.types):
+        table = table.flatten()
+    return table
 
 
 def as_text(column: pa.ChunkedArray, what: str) -> pa.ChunkedArray:
-    """Numbers, dates and categories as checked UTF-8. A float's NaN is a missing value."""
+    """Numbers, dates and categories as strings. A float's NaN is a missing value."""
     try:
-        if pa.types.is_floating(column.type):
-            column = _floats_as_text(column, what)
-        column = column.cast(pa.large_string())
-        column.validate(full=True)
+        if pa.types.is_dictionary(column.type):
+            column = column.cast(pa.dictionary(pa.int32(), _plain(column.type.value_type)))
+        return (_floats_as_text(column, what) if pa.types.is_floating(column.type) else column).cast(TEXT)
     except pa.ArrowException as error:
         raise InputError(f"{what} cannot be read as text ({error}). Store it as strings.") from None
-    return column
+
+
+def _plain(kind: pa.DataType) -> pa.DataType:
+    return TEXT if pa.types.is_string_view(kind) else kind  # Arrow cannot look Polars' categories up
 
 
 def _floats_as_text(column: pa.ChunkedArray, what: str) -> pa.ChunkedArray:
@@ -164,27 +93,66 @@ def _floats_as_text(column: pa.ChunkedArray, what: str) -> pa.ChunkedArray:
     return pc.if_else(pc.equal(pc.floor(wide), wide), integers, column.cast(pa.string()))
 
 
+def unreadable(file: str, cause: str, row: str) -> str:
+    """The cell that stands for a row which could not be read."""
+    return f"{' '.join(file.splitlines())}: {cause}\n{row}"
+
+
+def with_rows(table: pa.Table, more: pa.Table, places: Sequence[int] | np.ndarray) -> pa.Table:
+    """With the rows of `more` put in, so that they come to lie at `places`."""
+    if not len(more):
+        return table
+    is_new = np.zeros(len(table) + len(more), bool)
+    is_new[np.asarray(places)] = True
+    return join([table, more]).take(np.where(is_new, len(table) + np.cumsum(is_new), np.cumsum(~is_new)) - 1)
+
+
+def with_unreadable(table: pa.Table, cells: Mapping[int, str]) -> pa.Table:
+    """A row that could not be read keeps its place, so that it is counted and later rows keep their numbers."""
+    return with_rows(table, pa.table({UNREADABLE: pa.array(cells.values(), TEXT)}), list(cells))
+
+
+def join(tables: Sequence[pa.Table]) -> pa.Table:
+    """One table with all the notes, and with nulls where a part lacks a column."""
+    if not all(table.schema.equals(tables[0].schema) for table in tables):
+        schema = common_schema([table.schema for table in tables])
+        tables = [conform(table, schema) for table in tables]
+    return noted(pa.concat_tables(tables).replace_schema_metadata(), **notes_of(tables))
+
+
+def common_schema(schemas: Iterable[pa.Schema]) -> pa.Schema:
+    """A column that has different types in different parts is text."""
+    kinds = defaultdict(set)
+    for schema in schemas:
+        for name, kind in zip(schema.names, schema.types, strict=True):
+            kinds[name].add(kind)
+    known = {name: found - {pa.null()} for name, found in kinds.items()}
+    return pa.schema({name: found.pop() if len(found) == 1 else TEXT for name, found in known.items()})
+
+
+def conform(table: pa.Table, schema: pa.Schema) -> pa.Table:
+    def column(field: pa.Field) -> pa.ChunkedArray:
+        if field.name not in present or present[field.name].type == pa.null():
+            return pa.nulls(len(table), field.type)
+        cells = present[field.name]
+        return cells if cells.type == field.type else as_text(cells, f"Column {field.name!r}, whose types differ,")
+
+    present = dict(zip(table.column_names, table.columns, strict=True))
+    return pa.Table.from_arrays(list(map(column, schema)), schema.names, metadata=table.schema.metadata)
+
+
 def noted(table: pa.Table, **notes: Iterable[str]) -> pa.Table:
-    """Attach tallies of what a reader decided, such as its files' encodings."""
-    tallies = {name: json.dumps(Counter(values)) for name, values in notes.items()}
-    return table.replace_schema_metadata((table.schema.metadata or {}) | tallies)
+    """Add to the tallies of what a reader decided, such as its files' encodings."""
+    tallies = notes_of([table])
+    for name, values in notes.items():
+        tallies[name].update(values)
+    return table.replace_schema_metadata({name: json.dumps(tally) for name, tally in tallies.items() if tally})
 
 
 def notes_of(tables: Iterable[pa.Table]) -> dict[str, Counter[str]]:
-    """The sum of what `noted` attached."""
-    notes: dict[str, Counter[str]] = {name: Counter() for name in ("text_columns", "author_columns", "encodings")}
+    """The sum of what `noted` attached. `notes` are sentences for the user."""
+    notes = {name: Counter[str]() for name in ("text_columns", "author_columns", "encodings", "notes")}
     for table in tables:
         for name, tally in (table.schema.metadata or {}).items():
             notes[name.decode()].update(json.loads(tally))
     return notes
-
-
-def batched(sizes: Sequence[int]) -> list[range]:
-    """Runs of neighbours that together come to about one partition."""
-    runs, first, total = [], 0, 0
-    for at, size in enumerate(sizes):
-        total += size
-        if at + 1 == len(sizes) or total + sizes[at + 1] > PARTITION_BYTES:
-            runs.append(range(first, at + 1))
-            first, total = at + 1, 0
-    return runs

@@ -26,11 +26,17 @@ class Selection:
     max_per_author: int | None = None
     keep_duplicates: bool = False
     encoding: str | None = None
+    sheet: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         where = {name: [str(value) for value in as_list(values)] for name, values in (self.where or {}).items()}
         object.__setattr__(self, "where", where)
         object.__setattr__(self, "bins", [float(edge) for edge in as_list(self.bins)])
+        object.__setattr__(self, "sheet", [str(name) for name in as_list(self.sheet)])
+        try:
+            b"?".decode(self.encoding or "ascii", "replace")
+        except (LookupError, UnicodeError):
+            raise InputError(f"{self.encoding!r} is not an encoding. Try utf-8, utf-16, cp1252 or cp1256.") from None
         if self.bins and not self.label:
             raise InputError("--bins cuts a label into bands. Name the label with --label.")
         if self.max_per_author is not None and self.max_per_author < 1:

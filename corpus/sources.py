@@ -1,126 +1,126 @@
 """From what a user names to the pieces that read it."""
 
-import functools
+import contextlib
 import itertools
 import os
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
-
-from . import blogs, delimited, parquet
+from . import locations
+from .archives import unpack_all
+from .columns import Request
 from .errors import InputError
-from .schema import PARTITION_BYTES, Columns, Piece, standardise
+from .files import File, Scratch, forget_zips, printable
+from .formats import tables
+from .pieces import Piece
+from .recognising import KNOWN, READERS, is_about_the_data, kinds_of, unknown
 
-Source = str | os.PathLike[str] | Any  # a path, or a table that Arrow can take over
+Source = str | os.PathLike[str] | Any  # a path, a pattern, a URL, or a table that Arrow can take over
 Sources = Source | Sequence[Source]
 
-_FORMATS = {
-    ".xml": "blog",
-    ".zip": "zip",
-    ".parquet": "Parquet",
-    ".pq": "Parquet",
-    ".csv": "CSV",
-    ".tsv": "CSV",
-}
-_KNOWN = "sociolect reads the blog corpus (.xml files, or a .zip of them), .parquet, .csv and .tsv"
+
+@dataclass(frozen=True)
+class _Named:
+    """The files that one path or URL stands for."""
+
+    name: str
+    files: list[File]
+    is_folder: bool  # or an archive of several files
 
 
-def listed(sources: Sources) -> list[Source]:
-    return list(sources) if isinstance(sources, list | tuple) else [sources]
+@contextlib.contextmanager
+def open_corpus(sources: Sources, request: Request) -> Iterator[list[Piece]]:
+    """The pieces of all sources, in order, to be read inside this block. A file that is named twice is read once."""
+    with tempfile.TemporaryDirectory(prefix="sociolect-") as folder:
+        try:
+            pieces: list[Piece] = []
+            for are_paths, run in itertools.groupby(_listed(sources), _is_path):
+                if are_paths:
+                    pieces += _file_pieces([os.fspath(source) for source in run], request, Scratch(folder))
+                else:
+                    pieces += [piece for table in run for piece in tables.pieces(table, request)]
+            if not pieces:
+                raise InputError("No input was given.")
+            yield pieces
+        finally:
+            forget_zips()
 
 
 def check_outside(output: Path, sources: Sources) -> None:
     """What is written inside an input folder would be read as part of the corpus next time."""
-    for source in filter(_is_path, listed(sources)):
-        if Path(source).expanduser().resolve() in output.resolve().parents:
-            raise InputError(f"The output would lie inside the input folder {source}. Choose an -o outside it.")
+    paths = [os.fspath(source) for source in _listed(sources) if _is_path(source)]
+    for path in itertools.chain.from_iterable(map(locations.matches, paths)):
+        if not locations.is_url(path) and Path(path).expanduser().resolve() in output.resolve().parents:
+            raise InputError(f"The output would lie inside the input folder {path}. Choose an -o outside it.")
 
 
 def names_of(sources: Sources) -> list[str]:
-    """What to call the inputs in a summary that may be passed on: no folders above them."""
-    return [Path(source).absolute().name if _is_path(source) else "table" for source in listed(sources)]
+    """What to call the inputs in a summary that may be passed on: no folders above them, and no passwords."""
+    paths = [os.fspath(source) if _is_path(source) else "table" for source in _listed(sources)]
+    return [printable(Path(locations.public(path)).absolute().name) for path in paths]
 
 
-def find_pieces(sources: Sources, encoding: str | None = None) -> list[Piece]:
-    """The pieces of all sources, in order. A file that is named twice is read once."""
-    try:
-        b"?".decode(encoding or "ascii", "replace")
-    except (LookupError, UnicodeError):
-        raise InputError(f"{encoding!r} is not an encoding. Try utf-8, utf-16, cp1252 or cp1256.") from None
-    pieces: list[Piece] = []
-    for are_paths, run in itertools.groupby(listed(sources), _is_path):
-        if are_paths:
-            files = dict.fromkeys(file for source in run for file in _files_in(source))
-            for kind, alike in itertools.groupby(files, _format):
-                pieces += _file_pieces(kind, list(alike), encoding)
-        else:
-            pieces += [piece for table in run for piece in _table_pieces(table)]
-    if not pieces:
-        raise InputError("No input was given.")
-    return pieces
+def _listed(sources: Sources) -> list[Source]:
+    return list(sources) if isinstance(sources, list | tuple) else [sources]
 
 
 def _is_path(source: Source) -> bool:
     return isinstance(source, str | os.PathLike)
 
 
-def _format(path: Path) -> str | None:
-    return _FORMATS.get(path.suffix.lower())
+def _file_pieces(sources: list[str], request: Request, scratch: Scratch) -> list[Piece]:
+    notes: list[str] = []
+    named = _gather(sources, scratch, notes)
+    loose = [file for source in named if not source.is_folder for file in source.files]
+    loose_kinds, found = iter(kinds_of(loose, request)), list[tuple[File, str | None]]()
+    for source in named:
+        if source.is_folder:
+            kinds = kinds_of(source.files, request)
+            _check_one_kind(source, kinds)
+        else:
+            kinds = [next(loose_kinds) for _ in source.files]
+            for file, kind in zip(source.files, kinds, strict=True):
+                if kind is None and not is_about_the_data(file):
+                    raise unknown(file)
+        found += zip(source.files, kinds, strict=True)
+
+    if passed := [file for file, kind in found if kind is None and not is_about_the_data(file)]:
+        notes.append(f"Files of other kinds passed over: {len(passed):,}, such as {printable(passed[0].base)}.")
+    pieces = [
+        piece
+        for kind, alike in itertools.groupby((pair for pair in found if pair[1]), lambda pair: pair[1])
+        for piece in READERS[kind or ""]([file for file, _ in alike], request, scratch)
+    ]
+    if not pieces:
+        raise InputError(f"No corpus is in {', '.join(source.name for source in named[:3])}. {KNOWN}.")
+    return [pieces[0].noting(notes=notes), *pieces[1:]]
 
 
-def _files_in(source: Source) -> list[Path]:
-    path = Path(os.path.abspath(Path(source).expanduser()))  # noqa: PTH100 (`resolve` would rename links)
-    if not path.exists():
-        raise InputError(f"{source} does not exist.")
-    if not path.is_dir():
-        if _format(path) is None:
-            raise InputError(f"{source} is not a kind of file that is known by its name. {_KNOWN}.")
-        return [path]
+def _gather(sources: list[str], scratch: Scratch, notes: list[str]) -> list[_Named]:
+    listed, seen = [], set[tuple[str, Any]]()
+    for path in itertools.chain.from_iterable(map(locations.matches, dict.fromkeys(sources))):
+        files, is_folder = locations.find(path, scratch)
+        fresh = [file for file in files if (file.path, file.filesystem) not in seen]
+        seen.update((file.path, file.filesystem) for file in fresh)
+        if fresh or not files:
+            listed.append(_Named(locations.public(path), fresh, is_folder))
 
-    def fail(error: OSError) -> None:
-        raise error
-
-    files, seen = [], set()
-    for folder, folders, names in os.walk(path, onerror=fail, followlinks=True):
-        if (real := Path(folder).resolve()) in seen:  # a link back, or a second link to one folder
-            folders.clear()
-            continue
-        seen.add(real)
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        parent = Path(folder)
-        files += [parent / name for name in sorted(names) if not name.startswith((".", "~$"))]
-    files = [file for file in files if _format(file)]
-    kinds = {_format(file): file.name for file in files}
-    if not kinds:
-        raise InputError(f"The folder {source} holds no corpus. {_KNOWN}.")
-    if len(kinds) > 1:
-        found = " and ".join(f"{kind} files such as {name}" for kind, name in kinds.items())
-        raise InputError(f"The folder {source} holds {found}. Name the files to read, or move the others.")
-    return files
+    contents = unpack_all([file for source in listed for file in source.files], scratch, notes)
+    named = []
+    for source in listed:
+        files = [member for file in source.files for member in contents.get(file, [file])] if contents else source.files
+        named.append(_Named(source.name, files, source.is_folder or len(files) > len(source.files)))
+    return named
 
 
-def _file_pieces(kind: str | None, paths: list[Path], encoding: str | None) -> list[Piece]:
-    if kind == "blog":
-        return blogs.from_files(paths, encoding)
-    if kind == "Parquet":
-        return [piece for path in paths for piece in parquet.from_file(path)]
-    reader = blogs.from_zip if kind == "zip" else delimited.from_file
-    return [piece for path in paths for piece in reader(path, encoding)]
-
-
-def _table_pieces(source: Any) -> list[Piece]:
-    try:
-        table = pa.table(source.to_arrow() if hasattr(source, "to_arrow") else source)
-    except (TypeError, ValueError) as error:
-        raise InputError(
-            f"The input is not a path, or a pandas, Polars, cuDF or Arrow table with one type in each column: {error}"
-        ) from None
-    step = max(1, len(table) * PARTITION_BYTES // max(table.nbytes, 1))
-    parts = [table[first : first + step] for first in range(0, len(table), step)] or [table]
-    return [Piece(functools.partial(_read_table, part), part.nbytes) for part in parts]
-
-
-def _read_table(table: pa.Table, columns: Columns) -> pa.Table:
-    return standardise(table, columns, "The table", ("", ""))
+def _check_one_kind(source: _Named, kinds: list[str | None]) -> None:
+    """A folder often holds one corpus in two formats, or a corpus and what was made from it."""
+    examples = {kind: file.base for file, kind in zip(source.files[::-1], kinds[::-1], strict=True) if kind}
+    if not examples:
+        raise InputError(f"{source.name} holds no corpus. {KNOWN}.")
+    if len(examples) > 1:
+        found = " and ".join(f"{kind} files such as {name}" for kind, name in sorted(examples.items()))
+        raise InputError(f"{source.name} holds {found}. Name the files to read, or give a pattern such as '*.csv'.")

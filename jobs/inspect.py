@@ -8,11 +8,12 @@ import pyarrow.compute as pc
 
 from ..cluster.partitions import count_corpus
 from ..cluster.runner import Progress, open_runner
-from ..corpus import InputError
-from ..corpus.roster import LENGTH, MIN_DUPLICATE_BYTES, make_roster, number_texts
-from ..corpus.schema import Columns, as_text
+from ..corpus import InputError, labels
+from ..corpus.columns import UNREADABLE, Request, key
+from ..corpus.roster import LENGTH, MIN_DUPLICATE_BYTES, Roster, make_roster, number_texts
+from ..corpus.schema import as_text
 from ..corpus.selection import Selection
-from ..corpus.sources import Sources, find_pieces
+from ..corpus.sources import Sources, open_corpus
 from ..kernels.engines import Backend
 from .sides import tally
 
@@ -30,21 +31,40 @@ def run(
 ) -> dict[str, Any]:
     """A summary's `input` object, and more. `settings` are the fields of `Selection`."""
     selection = Selection(**settings)
-    pieces = find_pieces(inputs, selection.encoding)
-    with open_runner(backend, workers, scheduler, progress) as runner:
-        corpus = count_corpus(runner, pieces, Columns.of(selection, everything=True))
+    request = Request.of(selection, everything=True)
+    with open_corpus(inputs, request) as pieces, open_runner(backend, workers, scheduler, progress) as runner:
+        corpus = count_corpus(runner, pieces)
     rows = corpus.rows
-    roster = make_roster(rows, selection)
-
-    long = rows[LENGTH].to_numpy() >= MIN_DUPLICATE_BYTES
-    texts = number_texts(rows)[long].astype(np.int64)
-    n_texts, n_postings = (len(pc.unique(keys)) for keys in (texts, texts * len(roster.ids) + roster.author[long]))
-    return tally(corpus, roster) | {
+    roster, texts, lengths = make_roster(rows, selection), number_texts(rows), rows[LENGTH].to_numpy()
+    names = [name for name in rows.column_names if not name.startswith(" ") and name != UNREADABLE]
+    return tally(corpus, roster, quoting=True) | {
+        "classes_read": _classes_read(rows, roster, selection),
         "documents_per_author": _spread(np.bincount(roster.author)),
         "words_per_document": _spread(corpus.words),
-        "repeats": {"within_authors": len(texts) - n_postings, "across_authors": n_postings - n_texts},
-        "columns": {name: _describe(rows[name]) for name in rows.column_names if not name.startswith(" ")},
+        "repeats": _repeats(texts, roster, lengths > 0),
+        "long_repeats": _repeats(texts, roster, lengths >= MIN_DUPLICATE_BYTES),
+        "columns": {name: _describe(rows[name]) for name in names},
     }
+
+
+def _classes_read(rows: pa.Table, roster: Roster, selection: Selection) -> dict[str, dict[str, int]]:
+    """Before any row is dropped, as a corpus's own description counts them."""
+    if not selection.label:
+        return {}
+    column = rows[key(selection.label)]
+    if selection.bins:  # rows that --where leaves out need not be numbers
+        column = pc.if_else(roster.filtered, None, column)
+    names, label = labels.classes_of(column, selection.bins)
+    writers = np.unique((label + 1).astype(np.int64) << 32 | roster.author) >> 32
+    sizes = (np.bincount(values, minlength=len(names) + 1)[1:].tolist() for values in (label + 1, writers))
+    return {name: {"documents": n, "authors": authors} for name, n, authors in zip(names, *sizes, strict=True) if n}
+
+
+def _repeats(texts: np.ndarray, roster: Roster, among: np.ndarray) -> dict[str, int]:
+    """Rows whose text their own author had posted, and first postings of a text that another author had."""
+    texts = texts[among].astype(np.int64)
+    n_texts, n_postings = (len(pc.unique(keys)) for keys in (texts, texts * len(roster.ids) + roster.author[among]))
+    return {"within_authors": len(texts) - n_postings, "across_authors": n_postings - n_texts}
 
 
 def _spread(values: np.ndarray) -> dict[str, float]:
@@ -55,14 +75,16 @@ def _spread(values: np.ndarray) -> dict[str, float]:
 
 def _describe(column: pa.ChunkedArray) -> dict[str, Any]:
     """How many values a column has, and the documents with each of the commonest."""
+    n_rows = len(column)
     try:
         column = as_text(column, "")
     except InputError:  # lists, intervals and the like
         return {"distinct": None, "missing": column.null_count, "commonest": {}}
-    counts = pa.Table.from_struct_array(column.drop_null().value_counts())
+    column = column.filter(pc.not_equal(column, ""))
+    counts = pa.Table.from_struct_array(column.value_counts())
     commonest = counts.sort_by([("counts", "descending"), ("values", "ascending")])[:_COMMONEST]
     return {
         "distinct": len(counts),
-        "missing": column.null_count,
+        "missing": n_rows - len(column),
         "commonest": {row["values"][:80]: row["counts"] for row in commonest.to_pylist()},
     }

@@ -5,6 +5,7 @@
 3. Cluster the other side with EM, without its labels, and name the clusters from the labelled side.
 """
 
+import contextlib
 import functools
 from dataclasses import asdict, dataclass, replace
 from typing import Any
@@ -17,10 +18,10 @@ from dask import delayed
 from ..cluster import wordlists as passes
 from ..cluster.runner import Progress, Runner, open_runner
 from ..corpus import InputError
+from ..corpus.columns import Request
 from ..corpus.errors import some
 from ..corpus.labels import same_label
-from ..corpus.schema import Columns
-from ..corpus.sources import Sources, find_pieces, names_of
+from ..corpus.sources import Sources, names_of, open_corpus
 from ..kernels.engines import Backend
 from ..kernels.wordlists import ListRule, word_table
 from . import runs
@@ -81,13 +82,19 @@ def run(
     """
     options = _settle(LexiconOptions(label=label, **settings), target is not None, test is not None)
     sources = {"inputs": inputs, "test": test, "target": target}
-    pieces = {role: find_pieces(given, options.encoding) for role, given in sources.items() if given is not None}
     output = runs.choose_folder(output, overwrite, FILES, [inputs, test, target])
 
-    with open_runner(backend, workers, scheduler, progress) as runner:
+    with contextlib.ExitStack() as stack:
+        first = Request.of(options)
+        requests = {"inputs": first, "test": first.for_second_corpus(True), "target": first.for_second_corpus(False)}
+        pieces = {
+            role: stack.enter_context(open_corpus(given, requests[role]))
+            for role, given in sources.items()
+            if given is not None
+        }
+        runner = stack.enter_context(open_runner(backend, workers, scheduler, progress))
         if target is not None:  # first, so that a fault in the smaller corpus shows at once
-            columns = Columns(preferred=(options.text, options.author))
-            corpus, roster = read_unlabelled(runner, pieces["target"], columns, "count target")
+            corpus, roster = read_unlabelled(runner, pieces["target"], "count target")
         sides = read_sides(runner, pieces["inputs"], pieces.get("test"), options, options.holdout or 0, options.seed)
         classes, tallies = sides.roster.classes, dict(sides.tallies)
 

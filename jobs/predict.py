@@ -1,7 +1,8 @@
 """Label a corpus with the model of a finished run."""
 
 import logging
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +12,9 @@ import pyarrow.compute as pc
 from ..cluster import wordlists as passes
 from ..cluster.runner import Progress, open_runner
 from ..corpus import InputError
-from ..corpus.schema import Columns
-from ..corpus.sources import Sources, find_pieces, names_of
+from ..corpus.columns import Request
+from ..corpus.selection import Selection
+from ..corpus.sources import Sources, names_of, open_corpus
 from ..kernels.engines import Backend
 from ..kernels.words import UNICODE_VERSION
 from . import runs
@@ -56,20 +58,21 @@ def run(
     text: str | None = None,
     author: str | None = None,
     encoding: str | None = None,
+    sheet: Sequence[str] = (),
     backend: Backend = "auto",
     workers: int | None = None,
     scheduler: Any = None,
     progress: Progress | None = None,
 ) -> Result:
     """Put every row and author into the saved clusters. Nothing is refitted."""
-    model, pieces = load_model(run_folder), find_pieces(inputs, encoding)
+    model, selection = load_model(run_folder), Selection(text=text, author=author, encoding=encoding, sheet=sheet)
+    request = replace(Request.of(selection), preferred=(model.columns["text"], model.columns["author"]))
     if output is not None and Path(output, "model.json").expanduser().exists():
         raise InputError(f"{output} holds a model, which predictions must not replace. Choose another -o.")
     output = runs.choose_folder(output, overwrite, FILES, [inputs])
 
-    with open_runner(backend, workers, scheduler, progress) as runner:
-        columns = Columns(text, author, preferred=(model.columns["text"], model.columns["author"]))
-        corpus, roster = read_unlabelled(runner, pieces, columns, "count")
+    with open_corpus(inputs, request) as pieces, open_runner(backend, workers, scheduler, progress) as runner:
+        corpus, roster = read_unlabelled(runner, pieces, "count")
         with runner.stage("assign", "numpy"):
             lists = list(model.lists.values())
             selected = passes.select_words(runner, corpus, pc.unique(pa.concat_arrays(lists)))
@@ -78,7 +81,7 @@ def run(
     options = {"run": names_of(run_folder)[0], "inputs": names_of(inputs), "text": text, "author": author}
     summary = runs.summarise(
         "predict",
-        options | {"encoding": encoding},
+        options | {"encoding": encoding, "sheet": selection.sheet},
         runner,
         input=tally(corpus, roster),
         predicted=predicted_counts(tables[0]),

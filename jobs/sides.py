@@ -8,13 +8,15 @@ import numpy as np
 from ..cluster.partitions import Counted, count_corpus
 from ..cluster.runner import Runner
 from ..corpus import InputError
+from ..corpus.columns import UNREADABLE, key
 from ..corpus.errors import some
-from ..corpus.roster import Roster, make_roster
-from ..corpus.schema import Columns, Piece, key
+from ..corpus.pieces import Piece
+from ..corpus.roster import EXAMPLES, Roster, make_roster
 from ..corpus.selection import Selection
 from .evaluation.split import held_out
 
 MAX_CLASSES = 256
+_FEW_UNREADABLE, _UNREADABLE_SHARE = 10, 0.1
 
 _HINTS = {
     "conflicting_labels": "An author must keep to one class: is --author the right column?",
@@ -41,16 +43,41 @@ class Sides:
         return self.roster.used & self.held
 
 
-def tally(corpus: Counted, roster: Roster, first_row: int = 0) -> dict[str, Any]:
+def tally(corpus: Counted, roster: Roster, first_row: int = 0, quoting: bool = False) -> dict[str, Any]:
     """The `input` object of a summary, for a corpus whose rows start at `first_row` of the roster."""
     notes = {name: dict(counts) if name == "encodings" else sorted(counts) for name, counts in corpus.notes.items()}
+    if len(notes["notes"]) > EXAMPLES:
+        notes["notes"] = [*sorted(notes["notes"])[:EXAMPLES], f"And {len(notes['notes']) - EXAMPLES:,} more notes."]
     rows = slice(first_row, first_row + len(corpus.rows))
-    return roster.tally(rows) | {"words": int(corpus.words.sum())} | notes
+    found = {"words": int(corpus.words.sum()), "unreadable_rows": _unreadable(corpus, quoting)[1]}
+    return roster.tally(rows) | found | notes
 
 
-def read_unlabelled(runner: Runner, pieces: list[Piece], columns: Columns, stage: str) -> tuple[Counted, Roster]:
+def _unreadable(corpus: Counted, quoting: bool) -> tuple[int, list[str]]:
+    """How many rows could not be read, and the first of them. Only `inspect` and errors quote a row."""
+    if UNREADABLE not in corpus.rows.column_names:
+        return 0, []
+    cells = corpus.rows[UNREADABLE]
+    rows = np.flatnonzero(cells.is_valid())
+    first = [(row + 1, *cells[row].as_py().partition("\n")[::2]) for row in rows[:EXAMPLES].tolist()]
+    return len(rows), [f"row {row:,}, in {cause}" + f": {raw[:60]!r}" * quoting for row, cause, raw in first]
+
+
+def _read(runner: Runner, pieces: list[Piece], stage: str) -> Counted:
+    """A few broken rows are counted and left out. Many mean that the file was misunderstood."""
+    corpus = count_corpus(runner, pieces, stage)
+    count, first = _unreadable(corpus, quoting=True)
+    if count > max(_FEW_UNREADABLE, len(corpus.rows) * _UNREADABLE_SHARE):
+        raise InputError(
+            f"{count:,} of {len(corpus.rows):,} rows cannot be read, such as {first[0]}. In a CSV file, quote cells "
+            'that hold the separator or a line break, and write " inside them as "". `sociolect inspect` lists more.'
+        )
+    return corpus
+
+
+def read_unlabelled(runner: Runner, pieces: list[Piece], stage: str) -> tuple[Counted, Roster]:
     """A corpus to be labelled, in which every text takes part."""
-    corpus = count_corpus(runner, pieces, columns, stage)
+    corpus = _read(runner, pieces, stage)
     roster = make_roster(corpus.rows, Selection(keep_duplicates=True))
     if not corpus.words.any():
         raise InputError(f"The corpus to label has no words in its {len(corpus.rows):,} rows.")
@@ -66,8 +93,8 @@ def read_sides(
     seed: int,
 ) -> Sides:
     """Hold out a share of the authors, or else the whole of the `test` corpus."""
-    first = count_corpus(runner, pieces, Columns.of(selection))
-    second = test and count_corpus(runner, test, Columns.of(selection).for_second_corpus(), "count test")
+    first = _read(runner, pieces, "count")
+    second = test and _read(runner, test, "count test")
     with runner.stage("split", "numpy"):
         if second:
             corpus, n_first = first.followed_by(second), len(first.rows)
@@ -85,7 +112,9 @@ def read_sides(
 
 def _check_shared_ids(tallies: dict[str, Any], selection: Selection) -> None:
     read = tallies["input"]
-    one_row_each = all(side["authors"] == side["documents"] for side in tallies.values())
+    one_row_each = all(
+        side["authors"] >= side["documents"] - side["dropped"].get("unreadable", 0) for side in tallies.values()
+    )
     is_guess = not selection.author and any(key(name) == "id" for name in read["author_columns"])
     if is_guess and one_row_each and "author_in_test" in read["dropped"]:
         raise InputError(

@@ -35,11 +35,4 @@ def study(corpus, quick, tmp_path_factory):
 @pytest.fixture
 def small_partitions(monkeypatch):
     """Make a test's small corpus fall into many partitions, and so into trees and buckets."""
-    for module in (
-        "corpus.schema",
-        "corpus.sources",
-        "corpus.parquet",
-        "cluster.partitions",
-        "cluster.regroup",
-    ):
-        monkeypatch.setattr(f"sociolect.{module}.PARTITION_BYTES", 25_000)
+    monkeypatch.setattr("sociolect.corpus.pieces.PARTITION_BYTES", 25_000)

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 import sys
 
 from ...corpus import InputError
@@ -14,6 +15,7 @@ def main() -> None:
     # Dask supplies the parallelism, and idle BLAS threads spin on the cores that it needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(100_000)  # loading Numba makes a million objects and no garbage
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # a batch queue's kill must leave no temporary files
     try:
         app(prog_name="sociolect")
     except SystemExit as stop:

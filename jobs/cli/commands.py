@@ -48,6 +48,7 @@ def inspect(
     max_per_author: p.MaxPerAuthor = None,
     keep_duplicates: p.KeepDuplicates = False,
     encoding: p.Encoding = None,
+    sheet: p.Sheet = None,
     as_json: p.AsJson = False,
     backend: p.Backend = "auto",
     workers: p.Workers = None,
@@ -69,15 +70,17 @@ def inspect(
 @app.command()
 def convert(
     inputs: p.Inputs,
-    output: p.Output,
+    output: Annotated[Path, option("Output", "A folder for Parquet, or a file that ends in .arff.", "--output", "-o")],
     overwrite: p.Overwrite = False,
+    label: Annotated[str | None, option("Input", "A column to check for; ARFF's class.", metavar="COLUMN")] = None,
     text: p.Text = None,
     author: p.Author = None,
     encoding: p.Encoding = None,
+    sheet: p.Sheet = None,
     workers: p.Workers = None,
     scheduler: p.Scheduler = None,
 ) -> None:
-    """Save a corpus as a Parquet data set grouped by author, for quick reruns."""
+    """Save a corpus as a Parquet data set grouped by author, for quick reruns, or as ARFF for WEKA."""
     given = dict(locals())
     with display.progress() as progress:
         from .. import convert as job
@@ -97,6 +100,7 @@ def lexicon(
     max_per_author: p.MaxPerAuthor = None,
     keep_duplicates: p.KeepDuplicates = False,
     encoding: p.Encoding = None,
+    sheet: p.Sheet = None,
     min_count: Annotated[int, option("Lists", "Uses by its class that a word needs.")] = LexiconOptions.min_count,
     ratio: Annotated[float, option("Lists", "Its class's rate over the rest's.")] = LexiconOptions.ratio,
     raw_counts: Annotated[bool, option("Lists", "Compare counts, not rates.", "--raw-counts")] = False,
@@ -111,8 +115,12 @@ def lexicon(
             show_default=str(DEFAULT_HOLDOUT),
         ),
     ] = None,
-    test: Annotated[Path | None, option("Clusters", "Cluster and score this labelled corpus instead.")] = None,
-    target: Annotated[Path | None, option("Clusters", "Cluster this unlabelled corpus instead.")] = None,
+    test: Annotated[
+        str | None, option("Clusters", "Cluster and score this labelled corpus instead.", metavar="INPUT")
+    ] = None,
+    target: Annotated[
+        str | None, option("Clusters", "Cluster this unlabelled corpus instead.", metavar="INPUT")
+    ] = None,
     clusters: Annotated[int | None, option("Clusters", "How many.", show_default="by cross-validation")] = None,
     max_clusters: Annotated[int, option("Clusters", "The most that are tried.")] = LexiconOptions.max_clusters,
     cv_sample: Annotated[int, option("Clusters", "Rows to cross-validate on; 0 is all.")] = LexiconOptions.cv_sample,
@@ -144,6 +152,7 @@ def predict(
     text: p.Text = None,
     author: p.Author = None,
     encoding: p.Encoding = None,
+    sheet: p.Sheet = None,
     output: p.Output = Path("sociolect-predict"),
     overwrite: p.Overwrite = False,
     backend: p.Backend = "auto",

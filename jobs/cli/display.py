@@ -12,7 +12,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-_SHOWN_CLASSES = 12
+_SHOWN_CLASSES, _SHOWN_NOTES = 12, 5
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 console = Console(markup=False, highlight=False, emoji=False)  # a corpus's text is never markup
@@ -70,11 +70,18 @@ def prediction(summary: dict[str, Any], folder: Path) -> None:
 
 
 def inspection(found: dict[str, Any]) -> None:
+    from ...corpus.labels import same_label
+
     _tally("Input", found)
     for name in ("documents_per_author", "words_per_document", "repeats"):
         _say(f"{name.replace('_', ' ').capitalize()}: {_pairs(found[name])}.")
-    classes = [(name, f"{n['documents']:,}", f"{n['authors']:,}") for name, n in found["classes"].items()]
-    _table(("Class", "Documents", "Authors"), classes, most=4 * _SHOWN_CLASSES)
+    _say(f"Repeats long enough to be duplicates: {_pairs(found['long_repeats'])}.")
+    used = {same_label(name): sizes for name, sizes in found["classes"].items()}
+    classes = [
+        (name, *(f"{sizes.get(unit, 0):,}" for sizes in (read, used.get(same_label(name), {})) for unit in read))
+        for name, read in found["classes_read"].items()
+    ]
+    _table(("Class", "Documents", "Authors", "Documents used", "Authors used"), classes, most=4 * _SHOWN_CLASSES)
     columns = [
         (
             name,
@@ -89,7 +96,9 @@ def inspection(found: dict[str, Any]) -> None:
 def conversion(written: dict[str, Any], folder: Path) -> None:
     size = f"{written['bytes'] / 1e6:,.1f} MB"
     _say(f"{written['documents']:,} documents by {written['authors']:,} authors: {size} in {folder}")
-    _encodings(written["encodings"])
+    if written["unreadable"]:
+        _say(f"{written['unreadable']:,} of them could not be read, and are kept raw. `sociolect inspect` lists them.")
+    _reading(written)
 
 
 def health(found: dict[str, Any]) -> None:
@@ -114,16 +123,25 @@ def _tally(role: str, read: dict[str, Any]) -> None:
             _say(f"The {part} is in column {', '.join(read[f'{part}_columns'])}.")
     if read["dropped"]:
         _say(f"Dropped: {_pairs(read['dropped'])}.")
-    if read["documents"] > 1 and read["authors"] == read["documents"]:
+    for row in read["unreadable_rows"][:_SHOWN_NOTES]:
+        _say(f"Unreadable: {row}")
+    if torn := read["conflicting_authors"]["count"]:
+        first = ", ".join(read["conflicting_authors"]["first"][:_SHOWN_NOTES])
+        _say(f"Authors left out for conflicting labels: {torn:,}{', such as' if torn > _SHOWN_NOTES else ':'} {first}.")
+    if not read["author_columns"] or (read["documents"] > 1 and read["authors"] == read["documents"]):
         _say("Each row counts as its own author. If some share one, name that column with --author.")
     elif read["documents_without_author"]:
         _say(f"{read['documents_without_author']:,} rows name no author, and each counts as its own author.")
-    _encodings(read["encodings"])
+    _reading(read)
 
 
-def _encodings(files: dict[str, int]) -> None:
-    if others := {name: count for name, count in files.items() if name not in ("ascii", "utf-8", "utf-8-sig")}:
+def _reading(read: dict[str, Any]) -> None:
+    if others := {name: n for name, n in read["encodings"].items() if name not in ("ascii", "utf-8", "utf-8-sig")}:
         _say(f"Files not read as UTF-8: {_pairs(dict(sorted(others.items(), key=lambda pair: -pair[1])))}.")
+    for note in read["notes"][:_SHOWN_NOTES]:
+        _say(note)
+    if read["notes"][_SHOWN_NOTES:]:
+        _say("`sociolect inspect --json` has more notes.")
 
 
 def _pairs(counts: dict[str, float]) -> str:

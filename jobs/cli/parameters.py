@@ -13,8 +13,11 @@ def option(panel: str, text: str, *names: str, **more: Any) -> Any:
 
 
 Inputs = Annotated[
-    list[Path],
-    typer.Argument(metavar="INPUT...", help="Blog files (a folder or a zip), Parquet, CSV or TSV.", readable=False),
+    list[str],
+    typer.Argument(
+        metavar="INPUT...",
+        help="Files, folders, archives, patterns or URLs: CSV, JSON, Parquet, xlsx, ARFF, txt, PAN, blogs, AMBIENT.",
+    ),
 ]
 LABEL_HELP = "The column with each author's class. 'folder' and 'file' work too."
 Text = Annotated[str | None, option("Input", "The text column, if its name is unusual.", metavar="COLUMN")]
@@ -26,6 +29,9 @@ Bins = Annotated[str | None, option("Input", "Cut a numeric label into bands at 
 MaxPerAuthor = Annotated[int | None, option("Input", "Use only each author's first N documents.", metavar="N")]
 KeepDuplicates = Annotated[bool, option("Input", "Keep texts that several authors posted.", "--keep-duplicates")]
 Encoding = Annotated[str | None, option("Input", "For files whose encoding is detected wrongly.", metavar="NAME")]
+Sheet = Annotated[
+    list[str] | None, option("Input", "The sheet of a workbook that has several. Repeatable.", metavar="NAME")
+]
 
 Output = Annotated[Path, option("Output", "The folder to write.", "--output", "-o", metavar="DIR")]
 Overwrite = Annotated[bool, option("Output", "Replace what an earlier run wrote there.", "--overwrite")]

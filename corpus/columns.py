@@ -1,0 +1,119 @@
+"""What a job asks of a corpus, and which columns answer it."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+from .errors import InputError, some
+from .selection import Selection
+
+NO_AUTHOR = "none"  # as --author
+UNREADABLE = "sociolect_unreadable"  # for a row that could not be read: the cause, a line break, then the row
+
+# Usual names, in tiers: a later tier counts only where no earlier name is present.
+_USUAL = {
+    "text": (
+        "text",
+        "full_text post post_text body content tweet tweet_text message comment document",
+        "sentence essay review review_text comment_text selftext",
+        "description bio",
+        "title headline",
+    ),
+    "author": (
+        "author",
+        "author_id authorid user_id userid blogger_id",
+        "user username user_name screen_name author_name blogger writer speaker",
+        "user_screen_name user_username author_username",
+        "name",
+        "id",
+    ),
+}
+_SPACING = re.compile(r"[\s_.-]+")
+
+
+def key(name: str) -> str:
+    """A column's name, whatever its letter case and spacing."""
+    return _SPACING.sub("_", name.replace("\ufeff", "").strip().casefold())
+
+
+@dataclass(frozen=True)
+class Request:
+    """The columns that a job reads, and what the user said about the files."""
+
+    text: str | None = None
+    author: str | None = None
+    others: tuple[str, ...] = ()  # these must be present, and are read as text; a label comes first
+    everything: bool = False  # take the remaining columns too, in their own types
+    preferred: tuple[str | None, str | None] = (None, None)  # text and author names to try before the usual ones
+    encoding: str | None = None
+    sheets: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, selection: Selection, everything: bool = False) -> "Request":
+        others = (*([selection.label] if selection.label else []), *selection.where)
+        text, author, sheets = selection.text, selection.author, tuple(selection.sheet)
+        return cls(text, author, others, everything, encoding=selection.encoding, sheets=sheets)
+
+    def for_second_corpus(self, labelled: bool) -> "Request":
+        """It may have usual names where the first needed options."""
+        others = self.others if labelled else ()
+        return replace(self, text=None, author=None, others=others, preferred=(self.text, self.author))
+
+    def tiers(self, role: str) -> list[list[str]]:
+        """The names that the `text` or the `author` may go by, the likeliest first."""
+        given, preferred = getattr(self, role), self.preferred[role == "author"]
+        if role == "author" and key(given or preferred or "") == NO_AUTHOR:
+            return []
+        usual = [tier.split() for tier in _USUAL[role]]
+        return [[key(given)]] if given else [*([[key(preferred)]] if preferred else []), *usual]
+
+    def names(self, role: str) -> set[str]:
+        return {name for tier in self.tiers(role) for name in tier}
+
+    def locate(self, names: Sequence[str], where: str) -> dict[str, int]:
+        """The position among `names` of each column to keep, by the name it will have."""
+        keys = [key(name) for name in names]
+
+        def find(wanted: Collection[str], remedy: str) -> int | None:
+            found = [position for position, name in enumerate(keys) if name in wanted]
+            if len(found) > 1:
+                raise InputError(f"{where} has columns {some([names[at] for at in found])}. {remedy}")
+            return found[0] if found else None
+
+        def missing(what: str, remedy: str = "") -> InputError:
+            return InputError(f"{where} has no {what}. Its columns are {some(names, 50)}.{remedy}")
+
+        kept = {}
+        for role, given in (("text", self.text), ("author", self.author)):
+            for tier in self.tiers(role):
+                if (at := find(tier, f"Choose the {role} with --{role}, by a name that only one has.")) is not None:
+                    kept[role] = at
+                    break
+            if role not in kept and given and self.tiers(role):
+                raise missing(f"column {given!r} (--{role})")
+        if "text" not in kept:
+            raise missing("text column that goes by a usual name", " Name it with --text.")
+        if UNREADABLE in keys:
+            kept[UNREADABLE] = keys.index(UNREADABLE)
+        if self.everything:
+            for at in sorted(set(range(len(keys))) - set(kept.values())):
+                name = keys[at] or "column"
+                is_taken = not keys[at] or name in ("text", "author") or name in kept
+                kept[_unused(name, kept) if is_taken else name] = at
+        for name in map(key, self.others):
+            if name == "text":
+                raise InputError("The text cannot also be a label or a filter. Name another column.")
+            found = (find([spelling], "Rename one of them.") for spelling in (name, f"user_{name}"))
+            if (at := kept.get(name, next((at for at in found if at is not None), None))) is None:
+                raise missing(f"column {name!r}")
+            kept[name] = at
+        return kept
+
+    def pinned(self, names: Sequence[str], where: str) -> "Request":
+        """With the choices that `names` lead to, for parts of a file that may each have other columns."""
+        kept = self.locate(names, where)
+        return replace(self, text=names[kept["text"]], author=names[kept["author"]] if "author" in kept else NO_AUTHOR)
+
+
+def _unused(name: str, taken: Collection[str]) -> str:
+    return next(numbered for number in range(2, len(taken) + 3) if (numbered := f"{name}_{number}") not in taken)

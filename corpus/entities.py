@@ -1,0 +1,53 @@
+"""HTML entities, which scraped text is full of in any format. Left alone, `nbsp` and `amp` would be words."""
+
+import html
+import html.entities
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from .scanning import as_bytes, cut_at, entity_bounds
+from .schema import TEXT
+
+_NUMBER = re.compile(r"#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}")
+
+
+def unescape_column(table: pa.Table, name: str = "text") -> pa.Table:
+    """Decode as often as the text was escaped, so that doing it again changes nothing.
+
+    An entity needs its semicolon: a bare `&copy=1` or `R&notes` is the author's own text.
+    """
+    column = pa.chunked_array(map(_unescape, table[name].chunks), TEXT)
+    return table.set_column(table.schema.get_field_index(name), name, column)
+
+
+def _unescape(strings: pa.Array) -> pa.Array:
+    _, offsets, data = strings.buffers()
+    if not len(strings) or not data:
+        return strings
+    offsets = np.frombuffer(offsets, np.int64)[strings.offset :][: len(strings) + 1].copy()
+    bounds = entity_bounds(as_bytes(data), offsets)
+    if not len(bounds):
+        return strings
+    found = cut_at(data, bounds).take(np.arange(0, len(bounds), 2)).dictionary_encode()
+    meanings = pa.array(map(_meaning, found.dictionary.to_pylist()), TEXT)
+    if meanings.equals(found.dictionary):
+        return strings
+    meanings = meanings.take(found.indices)
+    stretches = cut_at(data, np.r_[offsets[0], bounds, offsets[-1]])
+    spliced = pc.replace_with_mask(stretches, np.arange(len(stretches)) % 2 == 1, meanings)
+    growth = np.r_[0, np.cumsum(pc.binary_length(meanings).to_numpy() - np.diff(bounds)[::2])]
+    decoded = cut_at(spliced.buffers()[2], offsets - offsets[0] + growth[np.searchsorted(bounds[::2], offsets)])
+    return pc.if_else(strings.is_valid(), decoded, None) if strings.null_count else decoded
+
+
+def _meaning(chain: str) -> str:
+    """Of `&name;`, or of `&amp;amp;name;` and the like."""
+    names = chain[1:].split(";")
+    for at, name in enumerate(names[:-1]):
+        character = html.unescape(f"&{name};") if _NUMBER.fullmatch(name) else html.entities.html5.get(f"{name};")
+        if character != "&":
+            return "&" + ";".join(names[at:]) if character is None else character + ";".join(names[at + 1 :])
+    return "&"

@@ -1,0 +1,74 @@
+"""The parts of a corpus that tasks read, and how large they are."""
+
+import functools
+import itertools
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+
+from .errors import InputError
+from .files import File
+from .schema import join, noted
+
+PARTITION_BYTES = 32 << 20
+MAX_FILE_BYTES = 256 << 20
+_LEAST_BYTES, _FEWEST = 2 << 20, 8  # a small corpus is cut finer, so that it too keeps several cores busy
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A part of a corpus that one task can read, on any machine that sees its files."""
+
+    read: Callable[[], pa.Table]
+    size: int  # in bytes, once read
+    holds_gil: bool = False
+
+    def noting(self, **notes: Iterable[str]) -> "Piece":
+        return replace(self, read=functools.partial(_noting, self.read, notes))
+
+
+def partition_size(total: int) -> int:
+    """The size of each of the equal parts of `total` bytes."""
+    n_parts = max(1, -(-total // PARTITION_BYTES), min(_FEWEST, total // _LEAST_BYTES))
+    return max(1, -(-total // n_parts))
+
+
+def batched(sizes: Sequence[int] | np.ndarray) -> list[slice]:
+    """Runs of neighbours that each come to about one partition."""
+    ends = np.cumsum(sizes)
+    parts = (ends - np.asarray(sizes) // 2 - 1).clip(0) // partition_size(int(np.sum(sizes)))
+    cuts = [0, *(np.flatnonzero(np.diff(parts)) + 1).tolist(), len(sizes)]
+    return list(itertools.starmap(slice, itertools.pairwise(cuts)))
+
+
+def of_files(read: Callable[[Sequence[File]], pa.Table], files: Sequence[File], holds_gil: bool) -> list[Piece]:
+    """For formats whose files are small, and are read many at a time."""
+    check_whole(files)
+    sizes = [file.size for file in files]
+    return [Piece(functools.partial(read, files[run]), sum(sizes[run]), holds_gil) for run in batched(sizes)]
+
+
+def check_whole(files: Iterable[File]) -> None:
+    """For files that are read in one go."""
+    for file in files:
+        if file.size > MAX_FILE_BYTES:
+            raise InputError(f"{file.name} is over the limit of {MAX_FILE_BYTES >> 20} MB for its format. Split it.")
+
+
+def merged(pieces: Sequence[Piece]) -> list[Piece]:
+    """With small neighbours made into one."""
+    runs = (pieces[run] for run in batched([piece.size for piece in pieces]))
+    return [
+        Piece(functools.partial(read_all, run), sum(p.size for p in run), any(p.holds_gil for p in run)) for run in runs
+    ]
+
+
+def read_all(pieces: Sequence[Piece]) -> pa.Table:
+    tables = [piece.read() for piece in pieces]
+    return tables[0] if len(tables) == 1 else join(tables)
+
+
+def _noting(read: Callable[[], pa.Table], notes: dict[str, Iterable[str]]) -> pa.Table:
+    return noted(read(), **notes)

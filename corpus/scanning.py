@@ -1,0 +1,148 @@
+"""Compiled searches through raw bytes, for the readers. They share a file so that Numba's cache sees every edit."""
+
+import numpy as np
+import pyarrow as pa
+from numba import njit, types
+from numba.extending import register_jitable
+
+_LF, _CR, _SPACE, _QUOTE, _AMPERSAND, _SEMICOLON, _HASH, _BRACKET = b'\n\r "&;#]'
+_OPEN, _END, _CLOSE = (np.frombuffer(tag, np.uint8) for tag in (b"<document><![CDATA[", b"]]>", b"</document>"))
+_LONGEST_ENTITY = 32
+
+_memchr = types.ExternalFunction("memchr", types.uintp(types.uintp, types.intc, types.uintp))
+
+
+def as_bytes(data: pa.Buffer | bytes) -> np.ndarray:
+    """Always read-only, since Numba would compile again for a writable array."""
+    array = np.frombuffer(data, np.uint8)
+    array.flags.writeable = False
+    return array
+
+
+def cut_at(data: pa.Buffer | bytes, bounds: np.ndarray) -> pa.Array:
+    """The strings between neighbouring bounds, without copying."""
+    offsets = pa.py_buffer(np.ascontiguousarray(bounds, np.int64))
+    return pa.LargeStringArray.from_buffers(len(bounds) - 1, offsets, pa.py_buffer(data))
+
+
+@register_jitable
+def _find(data: np.ndarray, byte: int, start: int, stop: int) -> int:
+    """Where `byte` first is, or `stop`."""
+    if start >= stop:
+        return stop
+    address = np.uintp(data.ctypes.data)
+    found = _memchr(address + np.uintp(start), np.intc(byte), np.uintp(stop - start))
+    return int(np.int64(found - address)) if found else stop
+
+
+@register_jitable
+def _line_end(data: np.ndarray, start: int, stop: int) -> int:
+    while start < stop and data[start] != _LF and data[start] != _CR:
+        start += 1
+    return start
+
+
+@register_jitable
+def _is_edge(data: np.ndarray, at: int, separator: int) -> bool:
+    return at < 0 or at >= len(data) or data[at] == separator or data[at] == _LF or data[at] == _CR
+
+
+@register_jitable
+def _has(data: np.ndarray, at: int, wanted: np.ndarray) -> bool:
+    if at + len(wanted) > len(data):
+        return False
+    same = True
+    for step in range(len(wanted)):
+        same &= data[at + step] == wanted[step]
+    return same
+
+
+@njit(nogil=True, cache=True)
+def quoted_rows(data: np.ndarray, least: int, separator: int, spaced: bool) -> tuple[int, np.ndarray, int]:
+    """Follow the quotes of CSV rows, up to the first row that ends at `least` or later.
+
+    Returns that end, the bounds of the rows whose quotes do not pair up, and how many cells hold a line break.
+    A broken row ends with its line: a parser would run on, and swallow the sound rows after it.
+    """
+    size, row, at, tall = len(data), 0, 0, 0
+    broken = [0][:0]
+    while True:
+        quote = _find(data, _QUOTE, at, least) if at < least else at
+        if quote >= least:
+            while quote < size and data[quote] != _QUOTE and data[quote] != _LF and data[quote] != _CR:
+                quote += 1
+            if quote >= size or data[quote] != _QUOTE:
+                return min(quote + 1, size), np.array(broken, np.int64), tall
+        for before in range(quote - 1, at - 1, -1):
+            if data[before] == _LF or data[before] == _CR:
+                row = before + 1
+                break
+        before, at = quote - 1, quote + 1
+        while spaced and before >= 0 and data[before] == _SPACE:
+            before -= 1
+        if not _is_edge(data, before, separator):
+            continue
+        close = _find(data, _QUOTE, at, size)
+        while close + 1 < size and data[close + 1] == _QUOTE:
+            close = _find(data, _QUOTE, close + 2, size)
+        if close < size and _is_edge(data, close + 1, separator):
+            if separator == 9:  # only tab-separated files may be unquoted
+                tall += _find(data, _LF, at, close) < close or _find(data, _CR, at, close) < close
+            at = close + 1
+        else:
+            at = _line_end(data, at, size)
+            broken.extend((row, at))
+
+
+@njit(nogil=True, cache=True)
+def entity_bounds(data: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """The start and end of everything like `&name;`, `&#39;` or `&amp;name;` within the strings at `offsets`."""
+    bounds = [0][:0]
+    string, start = 0, _find(data, _AMPERSAND, offsets[0], offsets[-1])
+    while start < offsets[-1]:
+        while offsets[string] <= start:
+            string += 1
+        end = at = start + 1
+        while at < offsets[string] and at - end <= _LONGEST_ENTITY:
+            byte = data[at]
+            if byte == _SEMICOLON and at > end:
+                end = at + 1
+            elif not (97 <= (byte | 32) <= 122 or 48 <= byte <= 57 or byte == _HASH):
+                break
+            at += 1
+        if end > start + 1:
+            bounds.extend((start, end))
+        start = _find(data, _AMPERSAND, end, offsets[-1])
+    return np.array(bounds, np.int64)
+
+
+@njit(nogil=True, cache=True)
+def cdata_bounds(data: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The bounds of the trimmed texts in stretches that are only `<document><![CDATA[...]]></document>` elements.
+
+    Also how many texts each stretch has, or -1 if it holds anything else.
+    """
+    bounds = [0][:0]
+    counts = np.zeros(len(starts), np.int64)
+    for stretch in range(len(starts)):
+        at, stop, earlier = starts[stretch], stops[stretch], len(bounds)
+        while at < stop:
+            if data[at] <= _SPACE:
+                at += 1
+                continue
+            first = at + len(_OPEN)
+            last = _find(data, _BRACKET, first, stop)
+            while last < stop and not _has(data, last, _END):
+                last = _find(data, _BRACKET, last + 1, stop)
+            if not (last < stop and _has(data, at, _OPEN) and _has(data, last + len(_END), _CLOSE)):
+                break
+            at = last + len(_END) + len(_CLOSE)
+            while first < last and data[first] <= _SPACE:
+                first += 1
+            while first < last and data[last - 1] <= _SPACE:
+                last -= 1
+            bounds.extend((first, last))
+        if at != stop:
+            del bounds[earlier:]
+        counts[stretch] = (len(bounds) - earlier) // 2 if at == stop else -1
+    return np.array(bounds, np.int64), counts
