@@ -4,7 +4,6 @@ import codecs
 from collections.abc import Iterator
 
 import numpy as np
-import pyarrow as pa
 
 from .errors import InputError
 from .files import BLOCK_BYTES, File, Scratch, blocks_of
@@ -42,15 +41,6 @@ def as_utf8(file: File, encoding: str | None, scratch: Scratch | None = None) ->
     if file.data is not None:
         return file.holding(file.data[mark:]), encoding
     return file._replace(offset=file.offset + mark, size=file.size - mark), encoding
-
-
-def is_utf8(data: pa.Buffer | bytes) -> bool:
-    try:
-        whole = pa.LargeStringArray.from_buffers(1, pa.py_buffer(np.array([0, len(data)])), pa.py_buffer(data))
-        whole.validate(full=True)
-    except pa.ArrowInvalid:
-        return False
-    return True
 
 
 def _telling_sample(file: File) -> bytes:

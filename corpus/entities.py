@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .scanning import as_bytes, cut_at, entity_bounds
+from .scanning import cut_at, entity_bounds, uncut
 from .schema import TEXT
 
 _NUMBER = re.compile(r"#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}")
@@ -24,11 +24,8 @@ def unescape_column(table: pa.Table, name: str = "text") -> pa.Table:
 
 
 def _unescape(strings: pa.Array) -> pa.Array:
-    _, offsets, data = strings.buffers()
-    if not len(strings) or not data:
-        return strings
-    offsets = np.frombuffer(offsets, np.int64)[strings.offset :][: len(strings) + 1].copy()
-    bounds = entity_bounds(as_bytes(data), offsets)
+    data, offsets = uncut(strings)
+    bounds = entity_bounds(data, offsets)
     if not len(bounds):
         return strings
     found = cut_at(data, bounds).take(np.arange(0, len(bounds), 2)).dictionary_encode()

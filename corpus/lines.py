@@ -7,9 +7,10 @@ from collections.abc import Callable, Iterator, Sequence
 import pyarrow as pa
 
 from .columns import Request
-from .decoding import as_utf8, is_utf8
+from .decoding import as_utf8
 from .files import File, Scratch, in_threads, printable
 from .pieces import Piece, merged, partition_size, read_all
+from .scanning import is_utf8
 from .schema import MAX_DOCUMENT_BYTES, too_long
 
 Plan = Callable[[File, Request, int], list[Piece]]  # cuts a UTF-8 file into one or more pieces of about that size

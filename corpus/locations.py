@@ -83,7 +83,7 @@ def _download(url: str, scratch: Scratch) -> File:
     path = scratch.new_path()
     timeout = aiohttp.ClientTimeout(total=None, sock_connect=_CONNECT_SECONDS, sock_read=_SILENT_SECONDS)
     as_stored = {"headers": {"Accept-Encoding": "identity"}, "auto_decompress": False}
-    fsspec.filesystem("http").get_file(url, path, timeout=timeout, **as_stored)
+    fsspec.filesystem("http", timeout=timeout, **as_stored).get_file(url, path)
     return File(public(url), urllib.parse.unquote(urllib.parse.urlsplit(url).path), Path(path).stat().st_size, path)
 
 

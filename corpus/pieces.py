@@ -14,7 +14,7 @@ from .schema import join, noted
 
 PARTITION_BYTES = 32 << 20
 MAX_FILE_BYTES = 256 << 20
-_LEAST_BYTES, _FEWEST = 2 << 20, 8  # a small corpus is cut finer, so that it too keeps several cores busy
+_LEAST_BYTES, _FEWEST = 2 << 20, 4  # a small corpus is cut finer, so that it too keeps several cores busy
 
 
 @dataclass(frozen=True)

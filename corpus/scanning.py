@@ -12,14 +12,23 @@ _LONGEST_ENTITY = 32
 _memchr = types.ExternalFunction("memchr", types.uintp(types.uintp, types.intc, types.uintp))
 
 
-def as_bytes(data: pa.Buffer | bytes) -> np.ndarray:
+def as_bytes(data: pa.Buffer | np.ndarray | bytes) -> np.ndarray:
     """Always read-only, since Numba would compile again for a writable array."""
     array = np.frombuffer(data, np.uint8)
     array.flags.writeable = False
     return array
 
 
-def cut_at(data: pa.Buffer | bytes, bounds: np.ndarray) -> pa.Array:
+def uncut(strings: pa.LargeStringArray) -> tuple[np.ndarray, np.ndarray]:
+    """The reverse of `cut_at`."""
+    _, offsets, data = strings.buffers()
+    bounds = (
+        np.frombuffer(offsets, np.int64)[strings.offset :][: len(strings) + 1] if len(strings) else np.zeros(1, int)
+    )
+    return as_bytes(data or b""), as_bytes(bounds).view(np.int64)
+
+
+def cut_at(data: np.ndarray | bytes, bounds: np.ndarray) -> pa.Array:
     """The strings between neighbouring bounds, without copying."""
     offsets = pa.py_buffer(np.ascontiguousarray(bounds, np.int64))
     return pa.LargeStringArray.from_buffers(len(bounds) - 1, offsets, pa.py_buffer(data))
@@ -55,6 +64,31 @@ def _has(data: np.ndarray, at: int, wanted: np.ndarray) -> bool:
     for step in range(len(wanted)):
         same &= data[at + step] == wanted[step]
     return same
+
+
+def is_utf8(data: pa.Buffer | np.ndarray | bytes) -> bool:
+    """Arrow's own check takes as long as parsing does, once the script is not Latin."""
+    array, margin = as_bytes(data), bytes(3)
+    edges = (margin + array[:3].tobytes(), margin + array[-3:].tobytes() + margin)
+    return (
+        _is_sound(as_bytes(edges[0]), 3)
+        and _is_sound(array, 3)
+        and _is_sound(as_bytes(edges[1]), min(len(array), 3) + 3)
+    )
+
+
+@njit(nogil=True, cache=True)
+def _is_sound(data: np.ndarray, first: int) -> bool:
+    """Whether each byte from `first` on may follow the three before it. With no branch, the loop is vectorised."""
+    bytes_, once, twice, thrice = data[first:], data[first - 1 :], data[first - 2 :], data[first - 3 :]
+    wrong = False
+    for at in range(len(bytes_)):
+        byte, last = bytes_[at], once[at]
+        wrong |= ((last >= 0xC0) | (twice[at] >= 0xE0) | (thrice[at] >= 0xF0)) != ((byte >= 0x80) & (byte < 0xC0))
+        wrong |= (byte == 0xC0) | (byte == 0xC1) | (byte > 0xF4)
+        wrong |= (last == 0xE0) & (byte < 0xA0) | (last == 0xED) & (byte > 0x9F)
+        wrong |= (last == 0xF0) & (byte < 0x90) | (last == 0xF4) & (byte > 0x8F)
+    return not wrong
 
 
 @njit(nogil=True, cache=True)

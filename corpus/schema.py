@@ -70,16 +70,12 @@ def flattened(table: pa.Table) -> pa.Table:
 
 def as_text(column: pa.ChunkedArray, what: str) -> pa.ChunkedArray:
     """Numbers, dates and categories as strings. A float's NaN is a missing value."""
+    if column.type == TEXT:
+        return column
     try:
-        if pa.types.is_dictionary(column.type):
-            column = column.cast(pa.dictionary(pa.int32(), _plain(column.type.value_type)))
         return (_floats_as_text(column, what) if pa.types.is_floating(column.type) else column).cast(TEXT)
     except pa.ArrowException as error:
         raise InputError(f"{what} cannot be read as text ({error}). Store it as strings.") from None
-
-
-def _plain(kind: pa.DataType) -> pa.DataType:
-    return TEXT if pa.types.is_string_view(kind) else kind  # Arrow cannot look Polars' categories up
 
 
 def _floats_as_text(column: pa.ChunkedArray, what: str) -> pa.ChunkedArray:

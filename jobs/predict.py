@@ -19,7 +19,7 @@ from ..kernels.engines import Backend
 from ..kernels.words import UNICODE_VERSION
 from . import runs
 from .lexicon_model import LexiconModel, predicted_counts
-from .sides import read_unlabelled, tally
+from .sides import read_unlabelled, tally, with_files
 
 FILES = ("assignments.parquet", "authors.parquet")
 
@@ -76,7 +76,8 @@ def run(
         with runner.stage("assign", "numpy"):
             lists = list(model.lists.values())
             selected = passes.select_words(runner, corpus, pc.unique(pa.concat_arrays(lists)))
-            tables = model.assignments(roster, corpus.words, passes.list_hits(runner, selected, lists))
+            by_row, by_author = model.assignments(roster, corpus.words, passes.list_hits(runner, selected, lists))
+            tables = with_files(by_row, corpus), by_author
 
     options = {"run": names_of(run_folder)[0], "inputs": names_of(inputs), "text": text, "author": author}
     summary = runs.summarise(

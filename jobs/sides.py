@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from ..cluster.partitions import Counted, count_corpus
 from ..cluster.runner import Runner
@@ -82,6 +83,13 @@ def read_unlabelled(runner: Runner, pieces: list[Piece], stage: str) -> tuple[Co
     if not corpus.words.any():
         raise InputError(f"The corpus to label has no words in its {len(corpus.rows):,} rows.")
     return corpus, roster
+
+
+def with_files(by_row: pa.Table, corpus: Counted) -> pa.Table:
+    """Where a row is a text file, its number alone would not tell which."""
+    if {"folder", "file"} <= set(corpus.rows.column_names):
+        return by_row.add_column(1, "folder", corpus.rows["folder"]).add_column(2, "file", corpus.rows["file"])
+    return by_row
 
 
 def read_sides(

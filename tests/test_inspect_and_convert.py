@@ -50,13 +50,16 @@ def test_every_row_is_used_or_counted_under_one_reason():
     assert (found["documents"], found["authors"], found["dropped"]) == (12, 8, reasons)
     assert found["classes"] == {"F": {"documents": 2, "authors": 2}, "M": {"documents": 2, "authors": 1}}
     assert found["documents_without_author"] == 1
+    assert found["conflicting_authors"] == {"count": 1, "first": ["d"]}
 
 
 def test_a_shared_text_stays_with_the_smallest_id_unless_labels_conflict():
     rows = [("b", "x", LONG), ("a", "x", LONG), ("a", "x", LONG), ("c", "y", "lol"), ("b", "x", "lol")]
     found = look(rows)
     assert (found["dropped"], documents(found)) == ({"duplicate": 1}, {"x": 3, "y": 1})
-    assert found["repeats"] == {"within_authors": 1, "across_authors": 1}
+    assert found["repeats"] == {"within_authors": 1, "across_authors": 2}
+    assert found["long_repeats"] == {"within_authors": 1, "across_authors": 1}
+    assert found["classes_read"] == {"x": {"documents": 4, "authors": 2}, "y": {"documents": 1, "authors": 1}}
     assert look([*rows, ("d", "y", LONG)])["dropped"] == {"duplicate": 4}
     assert look(rows, keep_duplicates=True)["dropped"] == {}
 
@@ -113,6 +116,22 @@ def test_convert_gives_inputs_with_different_columns_one_schema(tmp_path):
     convert.run(inputs, tmp_path / "c")
     rows = pl.read_parquet(tmp_path / "c").select("text", "author", "age").rows()
     assert rows == [("a", "1", None), ("b", None, 30)]
+
+
+@pytest.mark.usefixtures("small_partitions")
+def test_convert_keeps_the_order_of_grouped_rows_and_of_those_with_no_author(corpus, tmp_path):
+    numbered = corpus.append_column("id", pa.array(range(len(corpus))))
+    for author, n_authors in ((None, 240), ("none", len(corpus))):
+        assert convert.run(numbered, tmp_path / "c", author=author, overwrite=True)["authors"] == n_authors
+        assert pq.read_table(tmp_path / "c")["id"] == numbered["id"]
+    assert inspect.run(tmp_path / "c")["documents_without_author"] == len(corpus)
+
+
+def test_convert_keeps_an_unreadable_row_raw_and_counted(tmp_path):
+    source = write_csv(tmp_path / "a.csv", [["author", "text"], ["a", "one"], ["b", "too", "many"]])
+    assert convert.run(source, tmp_path / "c")["unreadable"] == 1
+    before, after = inspect.run(source), inspect.run(tmp_path / "c")
+    assert after["unreadable_rows"] == before["unreadable_rows"] == ["row 2, in a.csv: 3 cells, not 2: 'b,too,many'"]
 
 
 def test_convert_replaces_only_its_own_work_and_only_when_told(corpus, tmp_path):

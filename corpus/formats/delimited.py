@@ -70,7 +70,7 @@ def _plan(file: File, request: Request, size: int) -> list[Piece]:
     return [first.noting(notes=layout.header.notes), *rest]
 
 
-def _rows(head: bytes, separator: str) -> Iterator[tuple[list[str], int]]:
+def _rows(head: bytes | memoryview, separator: str) -> Iterator[tuple[list[str], int]]:
     """The first rows and where each ends, for judging a layout before the parser can be set up."""
     plain = f"[^{separator}\r\n]"
     cell = re.compile(f'(?:( *)"((?:[^"]++|"")*+)"(?!{plain})|({plain}*+))([{separator}]|[\r\n]*+)'.encode())
@@ -85,7 +85,7 @@ def _rows(head: bytes, separator: str) -> Iterator[tuple[list[str], int]]:
                 return
 
 
-def _first_rows(head: bytes, separator: str, n_rows: int = headers.SEARCHED_ROWS) -> list[list[str]]:
+def _first_rows(head: bytes | memoryview, separator: str, n_rows: int = headers.SEARCHED_ROWS) -> list[list[str]]:
     return [cells for cells, _ in itertools.islice(_rows(head, separator), n_rows)]
 
 
@@ -95,7 +95,7 @@ def _evenness(rows: Sequence[Sequence[str]]) -> float:
     return max((n for width, n in widths.items() if width > 1), default=0) / max(1, widths.total())
 
 
-def _find_separator(head: bytes, request: Request) -> str:
+def _find_separator(head: memoryview, request: Request) -> str:
     def merit(separator: str) -> tuple[int, float]:
         rows = _first_rows(head, separator)
         named = headers.named_row(rows, request)
@@ -105,21 +105,24 @@ def _find_separator(head: bytes, request: Request) -> str:
             _evenness(rows[named[1] if named else 0 :]), 1
         )
 
-    first = _first_rows(head, separator := max(_SEPARATORS, key=head[:200].decode("latin-1").count), 1)
+    first = _first_rows(head, separator := max(_SEPARATORS, key=str(head[:200], "latin-1").count), 1)
     if (named := headers.named_row(first, request)) and named[0] > 1:  # the usual case, which needs no search
         return separator
-    return max([*(separator for separator in _SEPARATORS if separator.encode() in head), _ONE_COLUMN], key=merit)
+    return max(
+        [*(separator for separator in _SEPARATORS if re.search(f"[{separator}]".encode(), head)), _ONE_COLUMN],
+        key=merit,
+    )
 
 
 def _find_layout(file: File, request: Request) -> tuple[_Layout, int]:
     """And where the data starts."""
-    head = file.view()[:_SAMPLE_BYTES].to_pybytes()
+    head = memoryview(file.view()[:_SAMPLE_BYTES])
     separator = _find_separator(head, request)
     header = headers.find((cells for cells, _ in _rows(head, separator)), request, file.name, printable(file.base))
     rows = list(itertools.islice(_rows(head, separator), header.first + 5))
     data = [cells for cells, _ in rows[header.first :] if any(cells)]
     # R's write.table leaves the row names out of its header.
-    if head[:1] == b'"' and data and all(len(row) == len(header.names) + 1 and row[0].isdigit() for row in data):
+    if bytes(head[:1]) == b'"' and data and all(len(row) == len(header.names) + 1 and row[0].isdigit() for row in data):
         header = replace(header, names=["", *header.names])
     cells = [cell for row in (*data, header.names if header.is_written else ()) for cell in row[1:]]
     is_spaced = bool(cells) and all(cell[:1] in " " for cell in cells) and any(cells)
@@ -149,7 +152,7 @@ def _read(file: File, block: slice, broken: np.ndarray, layout: _Layout, request
         data = pa.py_buffer(stand_in.encode().join(stretches[::2]))
     data, notes = lines.repaired(data, file)
     if layout.is_spaced and layout.is_quoted:
-        data = re.sub(f'(?<![^{layout.separator}\r\n]) *("(?:[^"]++|"")*+")'.encode(), rb"\1", data)
+        data = re.sub(f'(?<![^{layout.separator}\r\n]) *("(?:[^"]++|"")*+")'.encode(), rb"\1", bytes(data))
     table, ragged = _parse(data, layout)
 
     needed = replace(request, everything=False).locate(all_names(names, place), file.name)
@@ -157,7 +160,7 @@ def _read(file: File, block: slice, broken: np.ndarray, layout: _Layout, request
     rows, failed, unpaired = {}, {}, iter(stretches[1::2])
     for row in ragged:
         if (mended := _mended(row, layout.separator, least)) is None:
-            cause, raw = f"{row.actual_columns} cells, not {len(names)}", row.text
+            cause, raw = f"{row.actual_columns} cell{'s' * (row.actual_columns > 1)}, not {len(names)}", row.text
             if row.text == stand_in:
                 cause, raw = "a cell's quotes do not pair up", str(next(unpaired), "utf-8", "replace")
             failed[row.number - 1] = unreadable(printable(file.base), cause, raw)

@@ -32,7 +32,7 @@ from . import twitter
 
 MAX_WHOLE_BYTES = 1 << 30  # for a file that is one JSON value, and so cannot be streamed
 _SAMPLE_BYTES = 64 << 10
-_RUN_BYTES = 1 << 20  # a line that Arrow refuses sends only this much the slow way
+_RUN_BYTES = 4 << 20  # a line that Arrow refuses sends only this much the slow way
 _SURROGATE = re.compile("[\ud800-\udfff]")  # half an emoji, where a text was cut
 _SPACE = re.compile(r"\s*")
 
@@ -109,6 +109,8 @@ def _table(data: pa.Buffer, file: File, wanted: set[str] | None = None) -> tuple
 
 def _by_arrow(run: pa.Buffer, dates: pa.Schema, wanted: set[str] | None) -> tuple[pa.Table, pa.Schema]:
     """`dates` names the keys whose strings Arrow would otherwise turn into times, and so respell."""
+    if re.match(rb"\s*null", run):
+        raise pa.ArrowInvalid("PyArrow 21 crashes on this")
     while True:
         table = pa.json.read_json(
             pa.BufferReader(run),
@@ -138,7 +140,7 @@ def _dated(fields: Iterable[pa.Field]) -> list[pa.Field]:
 
 def _parsed(line: bytes) -> Any:
     try:
-        return json.loads(line.decode(errors="replace").removeprefix("\ufeff"), strict=False)
+        return json.loads(line.decode(errors="replace").removeprefix("\ufeff").rstrip(", \t"), strict=False)
     except (ValueError, RecursionError):
         return None
 

@@ -9,12 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..columns import Request
-from ..decoding import decode, is_utf8
+from ..decoding import decode
 from ..entities import unescape_column
 from ..errors import InputError
 from ..files import File, Scratch, origins, printable
 from ..pieces import Piece, batched, check_whole
-from ..scanning import as_bytes, cdata_bounds, cut_at
+from ..scanning import as_bytes, cdata_bounds, cut_at, is_utf8
 from ..schema import TEXT, noted, standardise, with_rows
 from .twitter import is_retweet
 

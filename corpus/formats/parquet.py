@@ -21,7 +21,8 @@ _FORMAT_KEY = b"sociolect.corpus.format"
 
 
 def pieces(files: Sequence[File], request: Request, scratch: Scratch) -> list[Piece]:
-    return merged([piece for file in files for piece in _plan(scratch.local(file) if file.member else file, request)])
+    local = [scratch.local(file) if file.member else file for file in files]
+    return merged([piece for file in local for piece in _plan(file, request, is_alone=len(files) == 1)])
 
 
 def format_of(path: Path) -> int | None:
@@ -60,22 +61,25 @@ def _opened(file: File) -> Iterator[pq.ParquetFile]:
             ) from None
 
 
-def _plan(file: File, request: Request) -> list[Piece]:
+def _plan(file: File, request: Request, is_alone: bool) -> list[Piece]:
     with _opened(file) as reader:
         sizes = [reader.metadata.row_group(group).total_byte_size for group in range(reader.num_row_groups)]
         if (version := _version(reader)) and version > FORMAT:
             raise InputError(f"{file.name} is in corpus format {version}, from a later sociolect. Upgrade to read it.")
-    groups = list(range(len(sizes)))
-    return [Piece(functools.partial(_read, file, groups[run], request), sum(sizes[run])) for run in batched(sizes)]
+    groups, runs = list(range(len(sizes))), batched(sizes)
+    read = functools.partial(
+        _read, file, request, use_threads=is_alone and len(runs) == 1
+    )  # no other task has the cores
+    return [Piece(functools.partial(read, groups[run]), sum(sizes[run])) for run in runs]
 
 
-def _read(file: File, groups: list[int], request: Request) -> pa.Table:
+def _read(file: File, request: Request, groups: list[int], use_threads: bool) -> pa.Table:
     with _opened(file) as reader:
         leaves = [(field, name) for field in reader.schema_arrow for name in _leaf_names(field)]
         kept = request.locate(all_names([name for _, name in leaves], place := origins([file])), file.name).values()
         schema = pa.schema(dict.fromkeys(field for at, (field, _) in enumerate(leaves) if at in kept))
         # Batches keep a huge row group from being copied each time its buffer doubles.
-        batches = reader.iter_batches(1 << 16, groups, schema.names, use_threads=False) if groups else []
+        batches = reader.iter_batches(1 << 16, groups, schema.names, use_threads) if groups else []
         table = pa.Table.from_batches(list(batches) or [pa.RecordBatch.from_pylist([], schema)])
     return standardise_foreign(table, request, file.name, place)
 

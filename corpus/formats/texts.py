@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Sequence
+from dataclasses import replace
 
 import pyarrow as pa
 
@@ -13,6 +14,7 @@ from ..schema import TEXT, noted, standardise
 
 
 def pieces(files: Sequence[File], request: Request, scratch: Scratch) -> list[Piece]:
+    request = replace(request, others=(*request.others, "folder", "file"))  # all that tells these documents apart
     return of_files(functools.partial(_read, request), files, holds_gil=True)
 
 
