@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from dask import delayed
 
-from ..corpus.columns import UNREADABLE
+from ..corpus.columns import UNREADABLE, key
 from ..corpus.formats import parquet
 from ..corpus.pieces import Piece, batched
 from ..corpus.schema import TEXT, common_schema, conform, notes_of
@@ -48,6 +48,7 @@ def write_grouped(runner: Runner, pieces: Sequence[Piece], folder: Path, no_auth
         with runner.stage("read", "pyarrow"), reading(runner, pieces) as tables:
             paths = [Path(spills, f"{number}.arrows") for number in range(len(tables))]
             parts = runner.compute([delayed(_spill)(table, path) for table, path in zip(tables, paths, strict=True)])
+        notes = notes_of(part.head for part in parts)
         with runner.stage("write", "pyarrow"):
             groups = _number_groups(pa.concat_arrays([part.authors for part in parts]))
             order, ends = np.argsort(groups, kind="stable"), np.r_[0, np.cumsum(np.bincount(groups))]
@@ -56,7 +57,10 @@ def write_grouped(runner: Runner, pieces: Sequence[Piece], folder: Path, no_auth
                 [*(part.head.schema for part in parts), pa.schema({"author": TEXT} if no_author else {})]
             )
             firsts = np.cumsum([0, *(len(part.sizes) for part in parts)])
-            sources = delayed((paths, firsts, schema), traverse=False)
+            # An `id` that differs on every row may only number them, and under that name a study will ask.
+            is_id = len(ends) > len(groups) and set(map(key, notes["author_columns"])) == {"id"}
+            names = ["id" if is_id and name == "author" and "id" not in schema.names else name for name in schema.names]
+            sources = delayed((paths, firsts, schema, names), traverse=False)
             runner.compute(
                 [
                     delayed(_write)(sources, order[ends[run.start] : ends[run.stop]], folder / f"part-{at:06}.parquet")
@@ -64,7 +68,7 @@ def write_grouped(runner: Runner, pieces: Sequence[Piece], folder: Path, no_auth
                 ]
             )
     n_authors, unreadable = len(ends) - 1 - sum(part.nobody for part in parts), sum(part.unreadable for part in parts)
-    return Written(len(groups), n_authors, unreadable, notes_of(part.head for part in parts))
+    return Written(len(groups), n_authors, unreadable, notes)
 
 
 def _spill(table: pa.Table, path: Path) -> _Spilled:
@@ -87,8 +91,8 @@ def _number_groups(authors: pa.Array) -> np.ndarray:
     return pa.array(distinct).dictionary_encode().indices.to_numpy()
 
 
-def _write(sources: tuple[list[Path], np.ndarray, pa.Schema], rows: np.ndarray, path: Path) -> None:
-    paths, firsts, schema = sources
+def _write(sources: tuple[list[Path], np.ndarray, pa.Schema, list[str]], rows: np.ndarray, path: Path) -> None:
+    paths, firsts, schema, names = sources
     ordered, shares = np.sort(rows), [schema.empty_table()]
     for source, first, wanted in zip(
         paths, firsts, np.split(ordered, np.searchsorted(ordered, firsts[1:-1])), strict=False
@@ -102,7 +106,7 @@ def _write(sources: tuple[list[Path], np.ndarray, pa.Schema], rows: np.ndarray, 
                 if is_run
                 else table.filter(_mask(wanted - first, len(table)))
             )
-    table = pa.concat_tables(shares)
+    table = pa.concat_tables(shares).rename_columns(names)
     parquet.write(table if np.array_equal(rows, ordered) else table.take(np.searchsorted(ordered, rows)), path)
 
 

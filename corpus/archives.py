@@ -66,8 +66,10 @@ def unpack_all(files: Sequence[File], scratch: Scratch, notes: list[str]) -> dic
     for file, inner in contents.items():
         twins = [[t for t in plain[m.base, m.size] if t.place.startswith(f"{file.folder}/")] for m in inner]
         if inner and all(twins) and any(twin.view().equals(inner[0].view()) for twin in twins[0]):
-            notes.append(f"{printable(file.base)} was passed over, since its files lie unpacked beside it.")
+            notes.append(f"{printable(file.base)} was passed over, since its files also lie beside it.")
             inner.clear()
+        for member in inner:
+            plain[member.base, member.size].append(member)
     return contents
 
 
@@ -136,9 +138,10 @@ def _tar_members(file: File) -> list[File]:
 
 
 def _placed(archive: File, members: list[File]) -> list[File]:
-    """Several loose files get a folder named after their archive, as when it is double-clicked."""
+    """Loose files get a folder named after their archive, unless it is only one file's wrapping."""
     visible = [(posixpath.normpath(m.place).lstrip("/"), m) for m in members if not is_hidden(m.place)]
-    is_loose = len(visible) > 1 and any("/" not in path for path, _ in visible)
+    is_namesake = len(visible) == 1 and visible[0][0].split(".")[0] == archive.base.split(".")[0]
+    is_loose = not is_namesake and any("/" not in path for path, _ in visible)
     root = archive.place[: -len(archive.suffix)] if is_loose else archive.folder
     return [
         member._replace(name=f"{archive.name}/{path}", place=f"{root}/{path}")

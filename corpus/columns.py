@@ -1,5 +1,6 @@
 """What a job asks of a corpus, and which columns answer it."""
 
+import functools
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
@@ -8,6 +9,7 @@ from .errors import InputError, some
 from .selection import Selection
 
 NO_AUTHOR = "none"  # as --author
+PLACES = ("file", "folder", "parent_folder", "sheet")  # columns that say where a row was
 UNREADABLE = "sociolect_unreadable"  # for a row that could not be read: the cause, a line break, then the row
 
 # Usual names, in tiers: a later tier counts only where no earlier name is present.
@@ -24,6 +26,8 @@ _USUAL = {
         "author_id authorid user_id userid blogger_id",
         "user username user_name screen_name author_name blogger writer speaker",
         "user_screen_name user_username author_username",
+        "uid account_id participant_id speaker_id subject_id writer_id",
+        "handle account participant",
         "name",
         "id",
     ),
@@ -31,6 +35,7 @@ _USUAL = {
 _SPACING = re.compile(r"[\s_.-]+")
 
 
+@functools.lru_cache(maxsize=4096)
 def key(name: str) -> str:
     """A column's name, whatever its letter case and spacing."""
     return _SPACING.sub("_", name.replace("\ufeff", "").strip().casefold())
@@ -47,6 +52,7 @@ class Request:
     preferred: tuple[str | None, str | None] = (None, None)  # text and author names to try before the usual ones
     encoding: str | None = None
     sheets: tuple[str, ...] = ()
+    is_second: bool = False  # its options were chosen with another corpus in mind
 
     @classmethod
     def of(cls, selection: Selection, everything: bool = False) -> "Request":
@@ -57,15 +63,19 @@ class Request:
     def for_second_corpus(self, labelled: bool) -> "Request":
         """It may have usual names where the first needed options."""
         others = self.others if labelled else ()
-        return replace(self, text=None, author=None, others=others, preferred=(self.text, self.author))
+        return replace(self, text=None, author=None, others=others, preferred=(self.text, self.author), is_second=True)
 
     def tiers(self, role: str) -> list[list[str]]:
         """The names that the `text` or the `author` may go by, the likeliest first."""
         given, preferred = getattr(self, role), self.preferred[role == "author"]
         if role == "author" and key(given or preferred or "") == NO_AUTHOR:
             return []
-        usual = [tier.split() for tier in _USUAL[role]]
-        return [[key(given)]] if given else [*([[key(preferred)]] if preferred else []), *usual]
+        if given:
+            return [[key(given)], [f"user_{key(given)}"]]
+        usual, earlier = [tier.split() for tier in _USUAL[role]], key(preferred or "")
+        if not earlier or earlier.isdigit():  # a number says nothing about a file that has a header
+            return usual
+        return [*usual, [earlier]] if earlier in PLACES else [[earlier], *usual]
 
     def names(self, role: str) -> set[str]:
         return {name for tier in self.tiers(role) for name in tier}
@@ -108,11 +118,6 @@ class Request:
                 raise missing(f"column {name!r}")
             kept[name] = at
         return kept
-
-    def pinned(self, names: Sequence[str], where: str) -> "Request":
-        """With the choices that `names` lead to, for parts of a file that may each have other columns."""
-        kept = self.locate(names, where)
-        return replace(self, text=names[kept["text"]], author=names[kept["author"]] if "author" in kept else NO_AUTHOR)
 
 
 def _unused(name: str, taken: Collection[str]) -> str:

@@ -16,9 +16,11 @@ def detect(raw: bytes, name: str) -> str:
 
     era = chardet.EncodingEra.MODERN_WEB
     encoding = chardet.detect(raw, max_bytes=len(raw) + 1, prefer_superset=True, encoding_era=era)["encoding"]
-    if encoding is None:
-        raise InputError(f"{name} does not hold text. If it does, name its encoding with --encoding.")
-    return encoding.lower()
+    if encoding is None and b"\0" in raw:
+        raise InputError(
+            f"{name} does not hold text. Give it its format's ending, or name its encoding with --encoding."
+        )
+    return (encoding or "utf-8").lower()  # chardet takes a short text with one control character for binary
 
 
 def decode(raw: bytes, name: str, encoding: str | None) -> tuple[str, str]:
@@ -55,6 +57,9 @@ def _telling_sample(file: File) -> bytes:
 
 
 def _recoded(file: File, encoding: str) -> Iterator[bytes]:
-    with file.open() as stream:
-        for text in codecs.iterdecode(blocks_of(stream), encoding, "replace"):
-            yield text.encode(errors="replace")
+    try:
+        with file.open() as stream:
+            for text in codecs.iterdecode(blocks_of(stream), encoding, "replace"):
+                yield text.encode(errors="replace")
+    except UnicodeError as error:
+        raise InputError(f"{file.name} is not in {encoding}: {error}. Change or leave out --encoding.") from None

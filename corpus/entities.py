@@ -9,7 +9,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from .scanning import cut_at, entity_bounds, uncut
-from .schema import TEXT
 
 _NUMBER = re.compile(r"#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}")
 
@@ -19,7 +18,7 @@ def unescape_column(table: pa.Table, name: str = "text") -> pa.Table:
 
     An entity needs its semicolon: a bare `&copy=1` or `R&notes` is the author's own text.
     """
-    column = pa.chunked_array(map(_unescape, table[name].chunks), TEXT)
+    column = pa.chunked_array(map(_unescape, table[name].chunks), pa.large_string())
     return table.set_column(table.schema.get_field_index(name), name, column)
 
 
@@ -29,7 +28,7 @@ def _unescape(strings: pa.Array) -> pa.Array:
     if not len(bounds):
         return strings
     found = cut_at(data, bounds).take(np.arange(0, len(bounds), 2)).dictionary_encode()
-    meanings = pa.array(map(_meaning, found.dictionary.to_pylist()), TEXT)
+    meanings = pa.array(map(_meaning, found.dictionary.to_pylist()), pa.large_string())
     if meanings.equals(found.dictionary):
         return strings
     meanings = meanings.take(found.indices)

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import io
+import itertools
 import lzma
 import os
 import sys
@@ -111,8 +112,12 @@ def origins(files: Sequence[File]) -> dict[str, list[str | None]]:
 
 def _describe(folder: str) -> dict[str, str | None]:
     parts = printable(folder).split("/")
-    pairs = [map(urllib.parse.unquote, part.split("=", 1)) for part in parts if "=" in part[1:]]
+    pairs = [map(urllib.parse.unquote, part.split("=", 1)) for part in itertools.takewhile(_is_pair, parts[::-1])]
     return {"folder": parts[-1]} | {name: None if v == "__HIVE_DEFAULT_PARTITION__" else v for name, v in pairs}
+
+
+def _is_pair(folder: str) -> bool:
+    return "=" in folder[1:]
 
 
 def printable(name: str) -> str:

@@ -12,10 +12,13 @@ import pyarrow.compute as pc
 
 from .errors import InputError, some
 
+_SHORT = {"male": "m", "female": "f"}  # the published corpora disagree
+
 
 def same_label(value: str) -> str:
-    """What `M`, ` m`, `M.` and a full-width `Ｍ` have in common."""
-    return " ".join(unicodedata.normalize("NFKC", value).split()).casefold().removesuffix(".")
+    """What `M`, ` m`, `M.`, a full-width `Ｍ` and `male` have in common."""
+    label = " ".join(unicodedata.normalize("NFKC", value).split()).casefold().removesuffix(".")
+    return _SHORT.get(label, label)
 
 
 def _spellings(column: pa.ChunkedArray) -> tuple[list[str], np.ndarray]:

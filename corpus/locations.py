@@ -49,18 +49,23 @@ def find(source: str, scratch: Scratch) -> tuple[list[File], bool]:
         return _in_folder(str(path), source.rstrip("/"), set()), True
     if not path.is_file():
         raise InputError(f"{source} is a pipe or a device. Save its content to a file first.")
-    return [File(source, path.as_posix(), path.stat().st_size, str(path))], False
+    return [File(source, path.as_posix(), path.stat().st_size, str(path.resolve()))], False
 
 
 def _in_folder(path: str, name: str, seen: set[Path]) -> list[File]:
     if (real := Path(path).resolve()) in seen:  # a link back, or a second link to one folder
         return []
     seen.add(real)
-    with os.scandir(path) as listing:
+    with os.scandir(real) as listing:
         entries = sorted((entry.name, entry) for entry in listing if not is_hidden(f"{entry.name}/"))
     place = Path(path).as_posix()
-    files = [File(f"{name}/{n}", f"{place}/{n}", e.stat().st_size, e.path) for n, e in entries if not e.is_dir()]
-    return files + [file for n, e in entries if e.is_dir() for file in _in_folder(e.path, f"{name}/{n}", seen)]
+    files = [File(f"{name}/{n}", f"{place}/{n}", *_size_and_path(entry)) for n, entry in entries if not entry.is_dir()]
+    return files + [file for n, e in entries if e.is_dir() for file in _in_folder(f"{path}/{n}", f"{name}/{n}", seen)]
+
+
+def _size_and_path(entry: os.DirEntry[str]) -> tuple[int, str]:
+    """A link that leads nowhere matters only if it is read."""
+    return entry.stat().st_size if entry.is_file() else 0, os.path.realpath(entry) if entry.is_symlink() else entry.path
 
 
 def _at_url(url: str, scratch: Scratch) -> tuple[list[File], bool]:

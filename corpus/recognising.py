@@ -35,7 +35,10 @@ KNOWN = (
     "sociolect reads .csv, .tsv, .jsonl, .json, .parquet, .xlsx, .arff, .txt, .conllu and PAN or blog .xml files, "
     "also inside .zip, .tar, .gz, .bz2, .xz and .zst"
 )
-_ABOUT = re.compile(r"(?i)(read[._ -]?me|licen[sc]e|copying|changelog)([._ -][\w.-]*)?\.(txt|md)|read\.?me|licen[sc]e")
+_ABOUT = re.compile(
+    r"(?:(?i:read[._ -]?me|licen[sc]e|copying|changelog)|(?:README|LICENSE)[_-][\w.-]+)(?i:\.txt|\.md)?"
+)
+_FEW = 3  # text files, which beside other data are taken for its notes
 _HEAD_BYTES = 256 << 10
 
 
@@ -43,7 +46,7 @@ def is_about_the_data(file: File) -> bool:
     return bool(_ABOUT.fullmatch(file.base))
 
 
-def kinds_of(files: Sequence[File], request: Request) -> list[str | None]:
+def kinds_of(files: Sequence[File], request: Request, in_folder: bool) -> list[str | None]:
     """A key of `READERS` for each file, or None. What a `.txt` file is depends on its neighbours."""
     kinds = [_by_name(file, len(files)) for file in files]
     plain = {at: files[at] for at, kind in enumerate(kinds) if kind == "text"}
@@ -52,7 +55,11 @@ def kinds_of(files: Sequence[File], request: Request) -> list[str | None]:
     elif any(file.base.lower() == "strel.txt" for file in plain.values()):
         found = {at: "AMBIENT" if file.base.lower() in ambient.NAMES else None for at, file in plain.items()}
     else:
-        found = dict.fromkeys(plain, _by_content(next(iter(plain.values())), len(plain), request) if plain else None)
+        spread = list(plain.values())[:: 1 + len(plain) // 7]
+        judged = {_by_content(file, len(plain), request) for file in spread}
+        kind = judged.pop() if len(judged) == 1 else "text"
+        are_notes = in_folder and kind == "text" and len(plain) <= _FEW and set(kinds) - {"text", None}
+        found = dict.fromkeys(plain, None if are_notes else kind)
     return [found.get(at, kind) for at, kind in enumerate(kinds)]
 
 

@@ -5,7 +5,7 @@ import pyarrow as pa
 from numba import njit, types
 from numba.extending import register_jitable
 
-_LF, _CR, _SPACE, _QUOTE, _AMPERSAND, _SEMICOLON, _HASH, _BRACKET = b'\n\r "&;#]'
+_TAB, _LF, _CR, _SPACE, _QUOTE, _AMPERSAND, _SEMICOLON, _HASH, _BRACKET = b'\t\n\r "&;#]'
 _OPEN, _END, _CLOSE = (np.frombuffer(tag, np.uint8) for tag in (b"<document><![CDATA[", b"]]>", b"</document>"))
 _LONGEST_ENTITY = 32
 
@@ -91,14 +91,29 @@ def _is_sound(data: np.ndarray, first: int) -> bool:
     return not wrong
 
 
+@register_jitable
+def _quoting_evidence(data: np.ndarray, start: int, stop: int, width: int) -> int:
+    """1 if a quoted cell of a tab-separated file needed its quotes, -1 if it swallows whole rows, else 0."""
+    breaks, tabs, is_indent = 0, 0, False
+    if _find(data, _LF, start, stop) == stop and _find(data, _CR, start, stop) == stop:
+        return int(_find(data, _QUOTE, start, stop) < stop)
+    for at in range(start, stop):
+        is_break = data[at] == _LF or data[at] == _CR
+        breaks += is_break and not is_indent
+        is_indent = is_break or (is_indent and data[at] == _TAB)
+        tabs += data[at] == _TAB and not is_indent
+    return -1 if tabs >= breaks * max(1, width - 2) else 1
+
+
 @njit(nogil=True, cache=True)
-def quoted_rows(data: np.ndarray, least: int, separator: int, spaced: bool) -> tuple[int, np.ndarray, int]:
+def quoted_rows(data: np.ndarray, least: int, separator: int, spaced: bool, width: int) -> tuple[int, np.ndarray, int]:
     """Follow the quotes of CSV rows, up to the first row that ends at `least` or later.
 
-    Returns that end, the bounds of the rows whose quotes do not pair up, and how many cells hold a line break.
-    A broken row ends with its line: a parser would run on, and swallow the sound rows after it.
+    Returns that end, the bounds of the rows whose quotes do not pair up, and for tab-separated rows the balance of
+    evidence that their writer quoted at all. A broken row ends with its line: a parser would run on, and swallow the
+    sound rows after it.
     """
-    size, row, at, tall = len(data), 0, 0, 0
+    size, row, at, evidence = len(data), 0, 0, 0
     broken = [0][:0]
     while True:
         quote = _find(data, _QUOTE, at, least) if at < least else at
@@ -106,7 +121,7 @@ def quoted_rows(data: np.ndarray, least: int, separator: int, spaced: bool) -> t
             while quote < size and data[quote] != _QUOTE and data[quote] != _LF and data[quote] != _CR:
                 quote += 1
             if quote >= size or data[quote] != _QUOTE:
-                return min(quote + 1, size), np.array(broken, np.int64), tall
+                return min(quote + 1, size), np.array(broken, np.int64), evidence
         for before in range(quote - 1, at - 1, -1):
             if data[before] == _LF or data[before] == _CR:
                 row = before + 1
@@ -119,12 +134,14 @@ def quoted_rows(data: np.ndarray, least: int, separator: int, spaced: bool) -> t
         close = _find(data, _QUOTE, at, size)
         while close + 1 < size and data[close + 1] == _QUOTE:
             close = _find(data, _QUOTE, close + 2, size)
-        if close < size and _is_edge(data, close + 1, separator):
-            if separator == 9:  # only tab-separated files may be unquoted
-                tall += _find(data, _LF, at, close) < close or _find(data, _CR, at, close) < close
+        after = close + 1
+        while after < size and data[after] == _SPACE:
+            after += 1
+        if close < size and _is_edge(data, after, separator):
+            evidence += _quoting_evidence(data, at, close, width) if separator == _TAB else 0
             at = close + 1
         else:
-            at = _line_end(data, at, size)
+            at, evidence = _line_end(data, at, size), evidence - 1
             broken.extend((row, at))
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from . import twitter
 from .columns import UNREADABLE, Request, key
 from .errors import InputError
 
@@ -22,6 +23,7 @@ def standardise(
     table: pa.Table, request: Request, where: str, by_file: ByFile, lengths: Sequence[int] | None = None
 ) -> pa.Table:
     """Pick, rename and check a reader's columns. `lengths` are the rows of each file, where there are several."""
+    table = twitter.tidied(table, as_text)
     names, lengths = all_names(table.column_names, by_file), [len(table)] if lengths is None else lengths
     positions, kept = request.locate(names, where), {}
     for name, at in positions.items():

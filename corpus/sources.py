@@ -12,7 +12,7 @@ from typing import Any
 from . import locations
 from .archives import unpack_all
 from .columns import Request
-from .errors import InputError
+from .errors import InputError, some
 from .files import File, Scratch, forget_zips, printable
 from .formats import tables
 from .pieces import Piece
@@ -75,10 +75,10 @@ def _file_pieces(sources: list[str], request: Request, scratch: Scratch) -> list
     notes: list[str] = []
     named = _gather(sources, scratch, notes)
     loose = [file for source in named if not source.is_folder for file in source.files]
-    loose_kinds, found = iter(kinds_of(loose, request)), list[tuple[File, str | None]]()
+    loose_kinds, found = iter(kinds_of(loose, request, in_folder=False)), list[tuple[File, str | None]]()
     for source in named:
         if source.is_folder:
-            kinds = kinds_of(source.files, request)
+            kinds = kinds_of(source.files, request, in_folder=True)
             _check_one_kind(source, kinds)
         else:
             kinds = [next(loose_kinds) for _ in source.files]
@@ -87,8 +87,8 @@ def _file_pieces(sources: list[str], request: Request, scratch: Scratch) -> list
                     raise unknown(file)
         found += zip(source.files, kinds, strict=True)
 
-    if passed := [file for file, kind in found if kind is None and not is_about_the_data(file)]:
-        notes.append(f"Files of other kinds passed over: {len(passed):,}, such as {printable(passed[0].base)}.")
+    if passed := [file for file, kind in found if kind is None]:
+        notes.append(f"Files passed over as not data: {some([printable(file.base) for file in passed], 5)}.")
     pieces = [
         piece
         for kind, alike in itertools.groupby((pair for pair in found if pair[1]), lambda pair: pair[1])
@@ -100,11 +100,12 @@ def _file_pieces(sources: list[str], request: Request, scratch: Scratch) -> list
 
 
 def _gather(sources: list[str], scratch: Scratch, notes: list[str]) -> list[_Named]:
-    listed, seen = [], set[tuple[str, Any]]()
+    listed, seen = [], dict[tuple[str, Any], File]()
     for path in itertools.chain.from_iterable(map(locations.matches, dict.fromkeys(sources))):
         files, is_folder = locations.find(path, scratch)
-        fresh = [file for file in files if (file.path, file.filesystem) not in seen]
-        seen.update((file.path, file.filesystem) for file in fresh)
+        fresh = [file for file in files if seen.setdefault((file.path, file.filesystem), file) is file]
+        if links := [file.base for file in files if seen[file.path, file.filesystem].place != file.place]:
+            notes.append(f"Files passed over as links to others: {some(list(map(printable, links)), 5)}.")
         if fresh or not files:
             listed.append(_Named(locations.public(path), fresh, is_folder))
 
@@ -123,4 +124,4 @@ def _check_one_kind(source: _Named, kinds: list[str | None]) -> None:
         raise InputError(f"{source.name} holds no corpus. {KNOWN}.")
     if len(examples) > 1:
         found = " and ".join(f"{kind} files such as {name}" for kind, name in sorted(examples.items()))
-        raise InputError(f"{source.name} holds {found}. Name the files to read, or give a pattern such as '*.csv'.")
+        raise InputError(f"{source.name} holds {found}. Name the files to read, once any archive is unpacked.")

@@ -112,7 +112,7 @@ def _as_arff(folder: Path, label: str | None) -> Path:
 
 
 def _arff_kind(name: str, values: pa.Array) -> str | list[str]:
-    if name in ("author", UNREADABLE) or not len(values):
+    if name in ("author", "id", UNREADABLE) or not len(values):
         return "string"
     if pc.all(pc.match_substring_regex(values, _PLAIN_NUMBER)).as_py():
         return "numeric"

@@ -51,7 +51,10 @@ def tally(corpus: Counted, roster: Roster, first_row: int = 0, quoting: bool = F
         notes["notes"] = [*sorted(notes["notes"])[:EXAMPLES], f"And {len(notes['notes']) - EXAMPLES:,} more notes."]
     rows = slice(first_row, first_row + len(corpus.rows))
     found = {"words": int(corpus.words.sum()), "unreadable_rows": _unreadable(corpus, quoting)[1]}
-    return roster.tally(rows) | found | notes
+    read = roster.tally(rows)
+    n_written = read["documents"] - sum(read["dropped"].get(reason, 0) for reason in ("unreadable", "empty"))
+    found["rows_are_authors"] = not notes["author_columns"] or read["authors"] >= max(2, 0.98 * n_written)
+    return read | found | notes
 
 
 def _unreadable(corpus: Counted, quoting: bool) -> tuple[int, list[str]]:
@@ -120,9 +123,12 @@ def read_sides(
 
 def _check_shared_ids(tallies: dict[str, Any], selection: Selection) -> None:
     read = tallies["input"]
-    one_row_each = all(
-        side["authors"] >= side["documents"] - side["dropped"].get("unreadable", 0) for side in tallies.values()
-    )
+    if (theirs := tallies["test"]["author_columns"]) != read["author_columns"]:
+        tallies["test"]["notes"].append(
+            f"The input's authors are in {some(read['author_columns'])} and the test corpus's in {some(theirs)}. "
+            "Someone who is in both under different ids is not kept out of training."
+        )
+    one_row_each = all(side["rows_are_authors"] for side in tallies.values())
     is_guess = not selection.author and any(key(name) == "id" for name in read["author_columns"])
     if is_guess and one_row_each and "author_in_test" in read["dropped"]:
         raise InputError(

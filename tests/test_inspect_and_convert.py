@@ -127,6 +127,21 @@ def test_convert_keeps_the_order_of_grouped_rows_and_of_those_with_no_author(cor
     assert inspect.run(tmp_path / "c")["documents_without_author"] == len(corpus)
 
 
+def test_an_id_that_may_only_number_rows_is_flagged_and_keeps_its_name(tmp_path):
+    table = pa.table({"id": range(100), "text": ["a"] * 100})
+    assert inspect.run([table, table[:1]])["rows_are_authors"]
+    assert not inspect.run([table, table])["rows_are_authors"]
+    convert.run(table, tmp_path / "c")
+    assert inspect.run(tmp_path / "c")["author_columns"] == ["id"]
+
+
+def test_m_and_male_are_one_class():
+    assert documents(look([("a", "male", "x"), ("b", "M", "y"), ("c", "Female", "z"), ("d", "M", "w")])) == {
+        "Female": 1,
+        "M": 3,
+    }
+
+
 def test_convert_keeps_an_unreadable_row_raw_and_counted(tmp_path):
     source = write_csv(tmp_path / "a.csv", [["author", "text"], ["a", "one"], ["b", "too", "many"]])
     assert convert.run(source, tmp_path / "c")["unreadable"] == 1

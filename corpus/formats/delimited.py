@@ -22,6 +22,7 @@ from ..schema import TEXT, all_names, check_width, noted, standardise, unreadabl
 _SEPARATORS = "\t,;|"
 _ONE_COLUMN = "\x1f"  # a separator that no text holds
 _SAMPLE_BYTES = 4 << 20
+_LEAST_EVENNESS = 0.55  # a character that cuts fewer rows than this alike is only punctuation
 
 
 @dataclass(frozen=True)
@@ -56,11 +57,12 @@ def _plan(file: File, request: Request, size: int) -> list[Piece]:
     scans = []
 
     def row_end(data: pa.Buffer, least: int) -> int:
-        scans.append(quoted_rows(as_bytes(data), least, ord(layout.separator), layout.is_spaced))
+        scans.append(quoted_rows(as_bytes(data), least, ord(layout.separator), layout.is_spaced, len(names)))
         return scans[-1][0]
 
     blocks, broken = list(lines.cut(file, start, size, row_end)), [bounds for _, bounds, _ in scans]
-    if _never_quotes(file, start, layout, sum(len(bounds) // 2 + tall for _, bounds, tall in scans)):
+    is_header_quoted = start and file.view()[:1].to_pybytes() == b'"'
+    if layout.separator == "\t" and sum(evidence for _, _, evidence in scans) < 0 and not is_header_quoted:
         layout, blocks = replace(layout, is_quoted=False), list(lines.blocks(file, start, size))
         broken = [np.empty(0, np.int64)] * len(blocks)
     first, *rest = (
@@ -100,7 +102,7 @@ def _find_separator(head: memoryview, request: Request) -> str:
         rows = _first_rows(head, separator)
         named = headers.named_row(rows, request)
         if separator == _ONE_COLUMN:
-            return (named[0] if named else 0), 0.55
+            return (named[0] if named else 0), _LEAST_EVENNESS
         return (named[0] if named and len(rows[named[1]]) > 1 else 0), round(
             _evenness(rows[named[1] if named else 0 :]), 1
         )
@@ -118,7 +120,14 @@ def _find_layout(file: File, request: Request) -> tuple[_Layout, int]:
     """And where the data starts."""
     head = memoryview(file.view()[:_SAMPLE_BYTES])
     separator = _find_separator(head, request)
-    header = headers.find((cells for cells, _ in _rows(head, separator)), request, file.name, printable(file.base))
+
+    def last_rows() -> list[list[str]]:
+        rows = [
+            cells for cells, _ in _rows(memoryview(file.view()[max(0, file.size - _SAMPLE_BYTES // 4) :]), separator)
+        ]
+        return rows[(len(rows) + 1) // 2 :]  # the earlier ones may start inside a cell
+
+    header = headers.find((cells for cells, _ in _rows(head, separator)), last_rows, request, file.name, file.base)
     rows = list(itertools.islice(_rows(head, separator), header.first + 5))
     data = [cells for cells, _ in rows[header.first :] if any(cells)]
     # R's write.table leaves the row names out of its header.
@@ -127,21 +136,6 @@ def _find_layout(file: File, request: Request) -> tuple[_Layout, int]:
     cells = [cell for row in (*data, header.names if header.is_written else ()) for cell in row[1:]]
     is_spaced = bool(cells) and all(cell[:1] in " " for cell in cells) and any(cells)
     return _Layout(separator, header, is_spaced), rows[header.first - 1][1] if header.first else 0
-
-
-def _never_quotes(file: File, start: int, layout: _Layout, n_odd: int) -> bool:
-    """Many TSV writers never quote. Then cells that seem broken, or seem to run over lines, lie in sound lines."""
-    if layout.separator != "\t" or not n_odd:
-        return False
-    ragged = 0
-    for block in lines.blocks(file, start, _SAMPLE_BYTES):
-        data = as_bytes(file.view()[block])
-        ends = np.r_[-1, np.flatnonzero((data == 10) | (data == 13)), len(data)]
-        tabs = np.diff(np.searchsorted(np.flatnonzero(data == 9), ends))[np.diff(ends) > 1]
-        ragged += int(np.count_nonzero(tabs != len(layout.header.names) - 1))
-        if 2 * ragged >= n_odd:
-            return False
-    return True
 
 
 def _read(file: File, block: slice, broken: np.ndarray, layout: _Layout, request: Request) -> pa.Table:
@@ -156,10 +150,10 @@ def _read(file: File, block: slice, broken: np.ndarray, layout: _Layout, request
     table, ragged = _parse(data, layout)
 
     needed = replace(request, everything=False).locate(all_names(names, place), file.name)
-    least = 1 + max(at for at in (0, *needed.values()) if at < len(names))
+    fewest_cells = 1 + max(at for at in (0, *needed.values()) if at < len(names))
     rows, failed, unpaired = {}, {}, iter(stretches[1::2])
     for row in ragged:
-        if (mended := _mended(row, layout.separator, least)) is None:
+        if (mended := _mended(row, layout.separator, fewest_cells)) is None:
             cause, raw = f"{row.actual_columns} cell{'s' * (row.actual_columns > 1)}, not {len(names)}", row.text
             if row.text == stand_in:
                 cause, raw = "a cell's quotes do not pair up", str(next(unpaired), "utf-8", "replace")
@@ -194,13 +188,13 @@ def _parse(data: pa.Buffer | bytes, layout: _Layout) -> tuple[pa.Table, list[pa.
     return table, ragged
 
 
-def _mended(row: pa.csv.InvalidRow, separator: str, least: int) -> str | None:
+def _mended(row: pa.csv.InvalidRow, separator: str, fewest_cells: int) -> str | None:
     """Spreadsheets and people add empty cells at a row's end, or leave them out."""
     surplus = row.actual_columns - row.expected_columns
     if not row.text.strip(f' \t"{separator}'):
         return " " + separator * (row.expected_columns - 1)
     if surplus < 0:
-        return row.text + separator * -surplus if row.actual_columns >= least else None
+        return row.text + separator * -surplus if row.actual_columns >= fewest_cells else None
     kept, *extra = row.text.rsplit(separator, surplus)
     return None if any(cell.strip() not in ("", '""') for cell in extra) else kept
 

@@ -13,22 +13,21 @@ import pyarrow.json
 
 from .. import lines
 from ..columns import Request, key
-from ..errors import InputError
+from ..errors import InputError, some
 from ..files import File, Scratch, origins, printable
 from ..pieces import Piece
 from ..schema import (
     TEXT,
-    all_names,
     as_text,
     check_width,
     flattened,
     join,
     noted,
+    notes_of,
     standardise,
     unreadable,
     with_unreadable,
 )
-from . import twitter
 
 MAX_WHOLE_BYTES = 1 << 30  # for a file that is one JSON value, and so cannot be streamed
 _SAMPLE_BYTES = 64 << 10
@@ -46,13 +45,30 @@ def _plan(file: File, request: Request, size: int) -> list[Piece]:
         if file.size > MAX_WHOLE_BYTES:
             raise InputError(f"{file.name} is one JSON value, over the limit of 1 GB for that. Save it as JSON Lines.")
         return [Piece(functools.partial(_read_whole, file, request), file.size, holds_gil=True)]
-    blocks, names = list(lines.blocks(file, 0, size)), []
-    if len(blocks) > 1:  # every block must take its text and author from the same keys
-        views = (file.view()[block] for block in blocks)
-        samples = [_table(view[: lines.line_end(view, min(_SAMPLE_BYTES, len(view)))], file)[0] for view in views]
-        names = twitter.tidied(join(samples)).column_names
-        request = request.pinned(all_names(names, origins([file])), file.name)
+    blocks = list(lines.blocks(file, 0, size))
+    names = _agreed_names(file, blocks, request) if len(blocks) > 1 else []
     return [Piece(functools.partial(_read, file, block, names, request), block.stop - block.start) for block in blocks]
+
+
+def _agreed_names(file: File, blocks: list[slice], request: Request) -> list[str]:
+    """The keys that every block is given, so that all take their text and author from the same ones."""
+
+    def among(n_bytes: int) -> list[str]:
+        views = (file.view()[block] for block in blocks)
+        heads = (lines.repaired(view[: lines.line_end(view, min(n_bytes, len(view)))], file)[0] for view in views)
+        names = list(dict.fromkeys(name for head in heads for name in _table(head, file, request)[0].column_names))
+        _standardise(_with_names(pa.table({}), names), file, request)
+        return names
+
+    try:
+        return among(_SAMPLE_BYTES)
+    except InputError:  # a key that the job needs may be rare
+        return among(file.size)
+
+
+def _with_names(table: pa.Table, names: list[str]) -> pa.Table:
+    columns = dict(zip(table.column_names, table.columns, strict=True))
+    return pa.table(dict.fromkeys(names, pa.nulls(len(table), TEXT)) | columns)
 
 
 def _has_a_row_on_each_line(file: File) -> bool:
@@ -66,11 +82,14 @@ def _has_a_row_on_each_line(file: File) -> bool:
 
 def _read(file: File, block: slice, names: list[str], request: Request) -> pa.Table:
     data, notes = lines.repaired(file.view()[block], file)
-    table, failed = _table(data, file, None if request.everything else _wanted(request))
-    for name in set(names) - set(table.column_names):
-        if key(name) in _wanted(request):
-            table = table.append_column(name, pa.nulls(len(table), TEXT))
-    return noted(with_unreadable(_standardise(table, file, request), failed), notes=notes)
+    table, failed = _table(data, file, request)
+    table = _standardise(_with_names(table, names), file, request)
+    if names:
+        chosen, agreed = notes_of([table]), notes_of([_standardise(_with_names(pa.table({}), names), file, request)])
+        for role in ("text", "author"):
+            if (found := chosen[f"{role}_columns"]) != agreed[f"{role}_columns"]:
+                raise InputError(f"{file.name} has the key {some(list(found))} on few lines. Choose with --{role}.")
+    return noted(with_unreadable(table, failed), notes=notes)
 
 
 def _wanted(request: Request) -> set[str]:
@@ -79,12 +98,13 @@ def _wanted(request: Request) -> set[str]:
 
 
 def _standardise(table: pa.Table, file: File, request: Request) -> pa.Table:
-    return standardise(twitter.tidied(table), request, file.name, origins([file]))
+    return standardise(table, request, file.name, origins([file]))
 
 
-def _table(data: pa.Buffer, file: File, wanted: set[str] | None = None) -> tuple[pa.Table, dict[int, str]]:
-    """The lines' keys as columns of text, and the lines that are not objects. Unwanted lists are left empty."""
+def _table(data: pa.Buffer, file: File, request: Request) -> tuple[pa.Table, dict[int, str]]:
+    """The lines' keys as columns of text, and the lines that are not objects. Unwanted lists are left out."""
     tables: list[pa.Table] = []
+    wanted = None if request.everything else _wanted(request)
     failed, n_rows, dates, names = dict[int, str](), 0, pa.schema([]), set[str]()
     while len(data):
         end = lines.line_end(data, min(_RUN_BYTES if tables else _SAMPLE_BYTES, len(data)))
@@ -99,7 +119,7 @@ def _table(data: pa.Buffer, file: File, wanted: set[str] | None = None) -> tuple
                 else:
                     cell = unreadable(printable(file.base), "not a JSON object", line.decode(errors="replace"))
                     failed[n_rows + len(rows) + len(failed)] = cell
-            table = _by_python(rows, file)
+            table = _by_python(rows, file, request)
         names.update(table.column_names)
         check_width(len(names), file.name)
         tables.append(table)
@@ -145,19 +165,23 @@ def _parsed(line: bytes) -> Any:
         return None
 
 
-def _by_python(rows: Sequence[dict[str, Any]], file: File) -> pa.Table:
-    flat = [dict(_cells(row, "")) for row in rows]
+def _by_python(rows: Sequence[dict[str, Any]], file: File, request: Request) -> pa.Table:
+    texts = request.names("text")
+    flat = [dict(cells_of(row, texts)) for row in rows]
     names = dict.fromkeys(itertools.chain.from_iterable(flat)) or [""]
     check_width(len(names), file.name)
     return pa.table({_whole(name): _strings([row.get(name) for row in flat]) for name in names})
 
 
-def _cells(row: dict[str, Any], prefix: str) -> Iterator[tuple[str, str | None]]:
+def cells_of(row: dict[str, Any], texts: set[str], prefix: str = "") -> Iterator[tuple[str, str | None]]:
+    """An object's values as text, by their columns' names. A list of strings under one of `texts` is its lines."""
     for name, value in row.items():
         if value is None or isinstance(value, str):
             yield prefix + name, value
         elif isinstance(value, dict) and prefix.count(".") < 30:
-            yield from _cells(value, f"{prefix}{name}.")
+            yield from cells_of(value, texts, f"{prefix}{name}.")
+        elif isinstance(value, list) and key(prefix + name) in texts and all(isinstance(line, str) for line in value):
+            yield prefix + name, "\n".join(value)
         elif isinstance(value, float):
             yield prefix + name, repr(value).removesuffix(".0") if math.isfinite(value) else None
         else:
@@ -181,25 +205,32 @@ def _read_whole(file: File, request: Request) -> pa.Table:
     try:
         while (at := _SPACE.match(text, at).end()) < len(text):  # type: ignore[union-attr]
             value, at = decoder.raw_decode(text, at)
-            rows += _rows_in(value, request)
-    except (ValueError, RecursionError) as error:
+            rows += _rows_in(value, request, file)
+    except (json.JSONDecodeError, RecursionError) as error:
         raise InputError(f"{file.name} is cut short or is not JSON: {error}.") from None
     failed = {
         at: unreadable(printable(file.base), "not a JSON object", json.dumps(row))
         for at, row in enumerate(rows)
         if not isinstance(row, dict)
     }
-    table = _by_python([row for row in rows if isinstance(row, dict)], file)
+    table = _by_python([row for row in rows if isinstance(row, dict)], file, request)
     return noted(with_unreadable(_standardise(table, file, request), failed), notes=notes)
 
 
-def _rows_in(value: Any, request: Request) -> list[Any]:
-    """A list of rows, bare or as an API wraps it; pandas' object of columns; or one row."""
-    if not isinstance(value, dict):
+def _rows_in(value: Any, request: Request, file: File) -> list[Any]:
+    """A list of rows, bare or as an API wraps it; an object of columns, as pandas writes; or one row."""
+    if not isinstance(value, dict) or isinstance(value.get("text"), str) or isinstance(value.get("full_text"), str):
         return value if isinstance(value, list) else [value]
-    texts = [cell for name, cell in value.items() if key(name) in request.names("text")]
-    lists = [cell for cell in value.values() if isinstance(cell, list) and cell and isinstance(cell[0], dict)]
-    if texts and isinstance(texts[0], dict) and all(isinstance(cell, dict) for cell in value.values()):
-        return [{name: column.get(index) for name, column in value.items()} for index in texts[0]]
-    is_wrapper = len(lists) == 1 and any(key(name) in request.names("text") for name in lists[0][0])
-    return lists[0] if is_wrapper and not isinstance(value.get("text"), str) else [value]
+    lists = {
+        name: cell for name, cell in value.items() if isinstance(cell, list) and cell and isinstance(cell[0], dict)
+    }
+    with_text = [name for name, rows in lists.items() if not request.names("text").isdisjoint(map(key, rows[0]))]
+    if len(lists) > 1 and len(with_text) != 1:
+        raise InputError(f"{file.name} holds the lists {some(list(lists))}. Name the text's key with --text.")
+    if lists:
+        return lists[(with_text or list(lists))[0]]
+    if not value or not all(isinstance(cell, dict | list) for cell in value.values()):
+        return [value]
+    columns = {name: dict(enumerate(cell)) if isinstance(cell, list) else cell for name, cell in value.items()}
+    indices = dict.fromkeys(itertools.chain.from_iterable(columns.values()))
+    return [{name: column.get(index) for name, column in columns.items()} for index in indices]

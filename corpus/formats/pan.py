@@ -16,7 +16,7 @@ from ..files import File, Scratch, origins, printable
 from ..pieces import Piece, batched, check_whole
 from ..scanning import as_bytes, cdata_bounds, cut_at, is_utf8
 from ..schema import TEXT, noted, standardise, with_rows
-from .twitter import is_retweet
+from ..twitter import is_retweet
 
 Labels = dict[str, str | None]
 
@@ -37,11 +37,12 @@ def pieces(files: Sequence[File], request: Request, scratch: Scratch) -> list[Pi
     if not authors:
         raise InputError(f"{files[0].name} is a PAN truth file. Name the folder that holds it and its XML files.")
     check_whole(authors)
-    truth = _read_truth([file for file in files if file.suffix != ".xml"], request)
-    anywhere = {author: labels for (_, author), labels in truth.items()}  # PAN 2018 keeps it one folder up
-    ids = [printable(file.base[: -len(".xml")]) for file in authors]
-    labels = [truth.get((file.folder, id_)) or anywhere.get(id_, {}) for file, id_ in zip(authors, ids, strict=True)]
-    names = dict.fromkeys(name for known in anywhere.values() for name in known)
+    folders, ids = {file.folder for file in authors}, [printable(file.base[: -len(".xml")]) for file in authors]
+    truth = _read_truth([file for file in files if file.suffix != ".xml"], folders, request)
+    labels = [
+        truth.get((file.folder, id_)) or truth.get((None, id_), {}) for file, id_ in zip(authors, ids, strict=True)
+    ]
+    names = dict.fromkeys(name for known in truth.values() for name in known)
     columns = {"author": list[str | None](ids)} | {name: [known.get(name) for known in labels] for name in names}
 
     where, sizes = "The PAN corpus" + ("" if truth else ", which came with no truth file,"), [f.size for f in authors]
@@ -54,14 +55,14 @@ def pieces(files: Sequence[File], request: Request, scratch: Scratch) -> list[Pi
         )
         for run in batched(sizes)
     )
-    absent = sorted(anywhere.keys() - set(ids))
+    absent = sorted({author for _, author in truth} - set(ids))
     notes = [f"Authors with a truth line but no XML file: {len(absent):,}, such as {absent[0]}."] if absent else []
     return [first.noting(notes=notes), *rest]
 
 
-def _read_truth(files: Sequence[File], request: Request) -> dict[tuple[str, str], Labels]:
-    """Each author's labels, by the truth file's folder and the author's id."""
-    truth: dict[tuple[str, str], Labels] = {}
+def _read_truth(files: Sequence[File], folders: set[str], request: Request) -> dict[tuple[str | None, str], Labels]:
+    """Each author's labels, by folder and id. A truth file with no XML beside it, as in 2018, serves any folder."""
+    truth: dict[tuple[str | None, str], Labels] = {}
     for file in files:
         numbered = enumerate(decode(file.read(), file.name, request.encoding)[0].splitlines(), 1)
         rows = {n: [cell.strip() for cell in line.split(":::")] for n, line in numbered if ":::" in line}
@@ -73,7 +74,7 @@ def _read_truth(files: Sequence[File], request: Request) -> dict[tuple[str, str]
         names = _field_names([{row[at].lower() for row in rows.values()} for at in range(1, width)])
         for number, (author, *values) in rows.items():
             labels = {name: None if v.upper() == "XX-XX" else v for name, v in zip(names, values, strict=True)}
-            earlier = truth.setdefault((file.folder, author), labels)
+            earlier = truth.setdefault((file.folder if file.folder in folders else None, author), labels)
             if str(earlier).lower() != str(labels).lower():
                 raise InputError(f"{file.name}, line {number}: author {author} has conflicting labels. Keep one line.")
     return truth

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from .. import pieces as sizing
+from .. import twitter
 from ..columns import Request
 from ..errors import InputError
 from ..files import File, Scratch, origins
@@ -76,7 +77,9 @@ def _plan(file: File, request: Request, is_alone: bool) -> list[Piece]:
 def _read(file: File, request: Request, groups: list[int], use_threads: bool) -> pa.Table:
     with _opened(file) as reader:
         leaves = [(field, name) for field in reader.schema_arrow for name in _leaf_names(field)]
-        kept = request.locate(all_names([name for _, name in leaves], place := origins([file])), file.name).values()
+        names, place = [name for _, name in leaves], origins([file])
+        is_twitter = twitter.is_tweets(names) or twitter.is_users(names)  # their columns are chosen once tidied
+        kept = range(len(names)) if is_twitter else request.locate(all_names(names, place), file.name).values()
         schema = pa.schema(dict.fromkeys(field for at, (field, _) in enumerate(leaves) if at in kept))
         # Batches keep a huge row group from being copied each time its buffer doubles.
         batches = reader.iter_batches(1 << 16, groups, schema.names, use_threads) if groups else []

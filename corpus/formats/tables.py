@@ -59,7 +59,8 @@ def _as_arrow(source: Any) -> pa.Table:
     if (polars := sys.modules.get("polars")) and isinstance(source, polars.LazyFrame):
         source = source.collect()
     if (pandas := sys.modules.get("pandas")) and isinstance(source, pandas.DataFrame):
-        source = source.reset_index(allow_duplicates=True) if any(source.index.names) else source
+        if levels := [name for name in source.index.names if name and name not in source.columns]:
+            source = source.reset_index(levels)
         columns = [_from_pandas(column) for _, column in source.items()]
         return pa.Table.from_arrays(columns, [str(name) for name in source.columns])
     try:

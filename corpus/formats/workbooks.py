@@ -32,7 +32,7 @@ def _read(file: File, request: Request) -> pa.Table:
     sheets, tables = _load(file), []
     for title in _chosen(sheets, request, file):
         rows, where = sheets[title], f"{file.name}, sheet {title!r},"
-        header = headers.find(rows, request, where, printable(file.base))
+        header = headers.find(rows, rows[1 + len(rows) // 2 :].copy, request, where, file.base)
         body = [row for row in rows[header.first :] if row != header.names]
         table = standardise(text_table(header.names, body), request, where, origins([file]) | {"sheet": [title]})
         tables.append(noted(table, notes=header.notes))
@@ -41,7 +41,7 @@ def _read(file: File, request: Request) -> pa.Table:
 
 
 def _chosen(sheets: dict[str, list[list[str]]], request: Request, file: File) -> list[str]:
-    if len(sheets) == 1:
+    if len(sheets) == 1 and (request.is_second or not request.sheets):
         return list(sheets)
     titles = {key(title): title for title in sheets}
     if absent := [name for name in request.sheets if key(name) not in titles]:
@@ -51,7 +51,8 @@ def _chosen(sheets: dict[str, list[list[str]]], request: Request, file: File) ->
     named = {title: headers.named_row(rows[: headers.SEARCHED_ROWS], request) for title, rows in sheets.items()}
     named = {title: found for title, found in named.items() if found}
     likely = [title for title, found in named.items() if found and found[0] > 1] or list(named) or list(sheets)
-    if len(likely) > 1:
+    longest = max(sheets, key=lambda title: len(sheets[title]))  # a code book may have the only header
+    if len(likely := list(dict.fromkeys([*likely, longest]))) > 1:
         raise InputError(f"{file.name} has the sheets {some(likely)}. Choose with --sheet, once for each to read.")
     return likely
 

@@ -128,8 +128,11 @@ def _tally(role: str, read: dict[str, Any]) -> None:
     if torn := read["conflicting_authors"]["count"]:
         first = ", ".join(read["conflicting_authors"]["first"][:_SHOWN_NOTES])
         _say(f"Authors left out for conflicting labels: {torn:,}{', such as' if torn > _SHOWN_NOTES else ':'} {first}.")
-    if not read["author_columns"] or (read["documents"] > 1 and read["authors"] == read["documents"]):
-        _say("Each row counts as its own author. If some share one, name that column with --author.")
+    if read["rows_are_authors"]:
+        each = (
+            "Nearly each" if read["author_columns"] and read["used"]["authors"] < read["used"]["documents"] else "Each"
+        )
+        _say(f"{each} row counts as its own author. If some share one, name that column with --author.")
     elif read["documents_without_author"]:
         _say(f"{read['documents_without_author']:,} rows name no author, and each counts as its own author.")
     _reading(read)

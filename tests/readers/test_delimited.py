@@ -88,6 +88,36 @@ def test_a_tsv_that_never_quotes_keeps_every_row(tmp_path, texts):
     assert column(write(tmp_path / "a.tsv", "group\ttext\n" + "".join(f"a\t{text}\n" for text in texts))) == texts
 
 
+def test_an_unquoted_tsv_with_loose_ends_swallows_no_row(tmp_path):
+    content = 'author\tgroup\ttext\tnote\na\tM\t"hello\nb\tF\ttwo\nc\tM\t6 foot 2"\nd\tF\tlast\t\t\n'
+    assert column(write(tmp_path / "a.tsv", content)) == ['"hello', "two", '6 foot 2"', "last"]
+
+
+def test_a_quoted_tsv_may_indent_its_paragraphs_and_pad_its_cells(tmp_path):
+    assert column(write(tmp_path / "a.tsv", 'group\ttext\na\t"one\n\ttwo" \n')) == ["one\n\ttwo "]
+
+
+def test_a_surveys_questions_are_a_header(tmp_path):
+    rows = [["Your gender", "Please write a few lines about yourself"], *[["mf"[n % 2], "a b c"] for n in range(20)]]
+    with pytest.raises(InputError, match="Its columns are 'Your gender'"):
+        read(write_csv(tmp_path / "a.csv", rows), "gender")
+
+
+def test_a_sorted_file_with_no_header_does_not_take_ages_for_authors(tmp_path):
+    path = write_csv(
+        tmp_path / "a.csv", [["mf"[n // 2500], 20 + n % 9, f"the post with number {n}"] for n in range(5000)]
+    )
+    with pytest.raises(InputError, match="'gender' could be any of"):
+        read(path, "gender")
+    assert read(path, "1")[0] == {"text": "the post with number 0", "1": "m"}
+
+
+def test_a_second_corpus_keeps_its_own_layout(tmp_path):
+    assert read(write_csv(tmp_path / "a.csv", ROWS), "group", preferred=("2", "folder")) == EXPECTED
+    path = write_csv(tmp_path / "b.csv", ROWS[1:])
+    assert read(path, "group", preferred=("2", "3")) == read(path, "group", preferred=("3", "1")) == EXPECTED
+
+
 def test_a_space_after_each_separator(tmp_path):
     path = write(tmp_path / "a.csv", 'author, group, text\n7, a, "one, two"\n8, b, "say ""hi"", ""ho"""\n')
     assert column(path) == ["one, two", 'say "hi", "ho"']

@@ -28,9 +28,12 @@ def as_lines(rows, ending="\n", **how):
         json.dumps(EXPECTED),
         json.dumps(EXPECTED, indent=1),
         json.dumps({"statuses": EXPECTED, "search_metadata": {"count": 4}}),
+        json.dumps({"title": "An export", "users": [{"id": 1}], "posts": EXPECTED}),
+        json.dumps(pd.DataFrame(EXPECTED).to_dict("list")),
+        as_lines([row | {"text": row["text"].split("\n")} for row in EXPECTED]),
         pd.DataFrame(EXPECTED).to_json(),
     ],
-    ids=range(11),
+    ids=range(14),
 )
 @pytest.mark.parametrize("name", ["a.jsonl", "a.JSON"])
 def test_json_saved_another_way_reads_the_same(tmp_path, name, content):
@@ -58,6 +61,15 @@ def test_every_block_takes_its_author_from_the_same_key(tmp_path, monkeypatch):
     assert [(row["author"], row["group"]) for row in found] == [(None, None)] * 20 + [("a", "g")] * 20
 
 
+def test_a_rare_author_key_is_never_passed_over(tmp_path, monkeypatch):
+    monkeypatch.setattr(pieces, "PARTITION_BYTES", 300)
+    monkeypatch.setattr(jsonlines, "_SAMPLE_BYTES", 1)
+    rows = [{"text": "x", "id": n} | ({"author": "a"} if n == 3 else {}) for n in range(40)]
+    with pytest.raises(InputError, match=r"'author' on few lines.*--author"):
+        read(path := write(tmp_path / "a.jsonl", as_lines(rows)))
+    assert [row["author"] for row in read(path, author="author")] == [row.get("author") for row in rows]
+
+
 @pytest.mark.parametrize(
     "bad", ['{"text": "cut sho', "null", "[1]", "7", "Export", '{"a":' + "[" * 200_000 + "1"], ids=range(6)
 )
@@ -81,10 +93,11 @@ def test_tweets_give_their_whole_text_and_their_accounts_id(tmp_path):
         tweet | {"full_text": "RT @other: hi", "retweeted_status": {"text": "hi", "user": {"id_str": "2"}}},
         {"delete": {"status": {"id": 3, "user_id": 4}}},
     ]
-    for name in ("tweets.jsonl", "tweets.txt"):
-        path = write(tmp_path / name, as_lines(tweets))
-        texts = ["fish & chips", "cut no longer", "RT @other: hi"]
-        assert read(path, "gender")[:3] == [{"text": text, "author": USER["id_str"], "gender": "f"} for text in texts]
+    path, texts = write(tmp_path / "tweets.txt", as_lines(tweets)), ["fish & chips", "cut no longer", "RT @other: hi"]
+    pd.json_normalize(tweets).to_csv(tmp_path / "a.csv")
+    pd.DataFrame(tweets).drop(columns="user").assign(user=[USER | {"entities": 0}] * 4).to_parquet(tmp_path / "a.pq")
+    for source in (path, pd.DataFrame(tweets), tmp_path / "a.csv", tmp_path / "a.pq"):
+        assert read(source, "gender")[:3] == [{"text": text, "author": USER["id_str"], "gender": "f"} for text in texts]
     assert column(path, "user_profile_link_color")[0] == "000123"
     found = inspect.run(path, where={"retweet": ["false", ""]})
     assert (found["authors"], found["dropped"]) == (1, {"filtered": 1, "empty": 1})

@@ -63,7 +63,7 @@ def test_pan_2018s_folders_and_what_is_missing_from_them(tmp_path):
     assert (found["documents"], found["dropped"]) == (4, {"unlabelled": 2})
     assert found["notes"] == [
         "Authors with a truth line but no XML file: 1, such as lost.",
-        "Files of other kinds passed over: 1, such as a.jpeg.",
+        "Files passed over as not data: 'a.jpeg'.",
         "c.xml holds no document.",
     ]
 
@@ -164,6 +164,19 @@ def test_text_files_take_their_label_and_author_from_their_folders(tmp_path):
     ]
     assert found == [("Name", "ann", "f"), ("Très", "ann", "f"), ("NA", "bob", "m")]
     assert column(tmp_path, "folder") == ["ann", "ann", "bob"]
+
+
+def test_no_text_file_is_lost_to_its_name_its_first_line_or_a_control_character(tmp_path):
+    texts = {"1.txt": "Name, title, and rank\na, b, c", "license_to_kill.txt": "one", "z.txt": "a \x03 b"}
+    for name, text in texts.items():
+        write(tmp_path / name, text)
+    assert column(tmp_path) == list(texts.values())
+
+
+def test_a_truth_file_serves_only_its_own_folder(tmp_path):
+    for name, content in {"a/1.xml": pan("x"), "a/truth.txt": "1:::male", "b/1.xml": pan("y")}.items():
+        write(tmp_path / name, content)
+    assert column(tmp_path, "gender") == ["male", None]
 
 
 def test_predictions_for_text_files_name_them(study, corpus, tmp_path):

@@ -122,6 +122,17 @@ def test_an_archive_beside_its_own_files_is_read_once(tmp_path, plain):
     assert len(read(tmp_path)) == 2 * len(EXPECTED)
 
 
+def test_copies_links_and_notes_beside_a_corpus_are_named_and_not_read(tmp_path, plain):
+    write(tmp_path / "a.csv.gz", gzip.compress(plain["a.csv"]))
+    write(tmp_path / "a.zip", zipped({"a.csv": plain["a.csv"]}))
+    write(tmp_path / "codebook.txt", "About the columns")
+    (tmp_path / "b.csv.gz").symlink_to("a.csv.gz")
+    (tmp_path / "x.log").symlink_to("nowhere")
+    found = inspect.run(tmp_path)
+    assert found["documents"] == len(EXPECTED)
+    assert all(name in str(found["notes"]) for name in ("a.zip", "codebook.txt", "b.csv.gz", "x.log"))
+
+
 def test_patterns_and_several_inputs_read_each_file_once(tmp_path):
     for name in ("a", "b", "[c]"):
         write(tmp_path / name / "posts.csv", "text\nhello")
