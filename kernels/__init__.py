@@ -3,13 +3,11 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .estimators import EMClusterer, ThresholdClassifier, WordListShares, WordVectorizer
-
-__all__ = ["EMClusterer", "ThresholdClassifier", "WordListShares", "WordVectorizer"]
+    from .estimators import *  # noqa: F403
 
 
 def __getattr__(name: str) -> Any:
-    if name not in __all__:
+    if not name[:1].isupper():  # a module of this package, which the import system goes on to find
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     from . import estimators
 

@@ -44,6 +44,11 @@ def slices(strings: Strings, size: int) -> Iterator[pa.Array]:
         yield contiguous(strings[start:stop])
 
 
+def first_within(lengths: np.ndarray, most_rows: float, most_bytes: float) -> int:
+    """How many of the first rows fit both limits. A hundred always do, however long they are."""
+    return int(min(len(lengths), most_rows, max(100, int(np.searchsorted(np.cumsum(lengths), most_bytes)))))
+
+
 def scratch(name: str, length: int, dtype: type | np.dtype) -> np.ndarray:
     """An uninitialised array that this thread's next call with `name` hands out again.
 

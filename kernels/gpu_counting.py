@@ -1,46 +1,15 @@
 """The GPU's side of word counting: CuPy folds the text by the shared rule, and cuDF splits and counts."""
 
-import functools
-import types
-import warnings
 from collections.abc import Callable
-from typing import Any
 
 import cupy
 import numpy as np
 import pyarrow as pa
-from cupyx import jit
 
 from . import words
 from .buffers import contiguous
+from .gpu_kernels import THREADS, kernel
 from .sparse import Rows
-
-_THREADS = 128
-
-
-def _fold(text: Any, offsets: Any, kinds: Any, folded: Any) -> None:
-    """One block for each document, as `words.fold` does on a CPU."""
-    start = offsets[jit.blockIdx.x]
-    stop = offsets[jit.blockIdx.x + 1]
-    for at in range(start + jit.threadIdx.x, stop, _THREADS):
-        folded[at] = words.fold_ascii(text[at])
-    jit.syncthreads()
-    for at in range(start + jit.threadIdx.x, stop, _THREADS):
-        if words.is_unsettled(text[at]):
-            words.blank(text, kinds, folded, at, start, stop)
-
-
-@functools.cache
-def fold_kernel() -> Any:
-    """`_fold` for CuPy, with the functions of `words` rebuilt as device functions that call each other."""
-    scope = dict(vars(words))
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", FutureWarning)  # CuPy calls its compiler experimental
-        for function in words.RULE:
-            rebuilt = types.FunctionType(function.__code__, scope)
-            scope[function.__name__] = jit.rawkernel(mode="numpy", device=True)(rebuilt)
-        kernel = types.FunctionType(_fold.__code__, globals() | {"words": types.SimpleNamespace(**scope)})
-        return jit.rawkernel(mode="numpy")(kernel)
 
 
 def count(
@@ -54,7 +23,7 @@ def count(
     n_documents, bounds = len(offsets) - 1, cupy.asarray(offsets)
     folded = cupy.empty(len(text), cupy.uint8)
     kinds = cupy.asarray(words.character_kinds())
-    fold_kernel()[n_documents, _THREADS](cupy.asarray(text), bounds, kinds, folded)
+    kernel("fold")[n_documents, THREADS](cupy.asarray(text), bounds, kinds, folded)
     children = [plc.Column.from_array(bounds.astype(cupy.int32))]
     cupy.cuda.get_current_stream().synchronize()
     column = plc.Column(plc.DataType(plc.TypeId.STRING), n_documents, plc.gpumemoryview(folded), None, 0, 0, children)

@@ -36,6 +36,32 @@ class Rows:
         """The sum of every row."""
         return _row_totals(self.indptr, self.counts)
 
+    def is_tidy(self, n_columns: int) -> bool:
+        """Whether no entry is zero, and no row gives a column twice."""
+        return _is_tidy(self.indptr, self.columns, self.counts, n_columns)
+
+    def narrowed(self) -> "Rows":
+        """With 16-bit columns, which the caller knows to be enough, and 16-bit counts unless one is larger."""
+        counts = self.counts.astype(np.uint16 if self.counts.max(initial=0) < 1 << 16 else np.uint32)
+        return Rows(self.indptr, self.columns.astype(np.uint16, copy=False), counts)
+
+    def take(self, rows: np.ndarray) -> "Rows":
+        lengths = self.indptr[rows + 1] - self.indptr[rows]
+        indptr = np.r_[0, np.cumsum(lengths)]
+        entries = np.repeat(self.indptr[rows] - indptr[:-1], lengths) + np.arange(indptr[-1])
+        return Rows(indptr, self.columns[entries], self.counts[entries])
+
+    def transposed(self, n_columns: int) -> "Rows":
+        order = np.argsort(self.columns.astype(np.min_scalar_type(n_columns)), kind="stable")
+        indptr = np.r_[0, np.cumsum(np.bincount(self.columns, minlength=n_columns))]
+        return Rows(indptr, self.row_numbers()[order], self.counts[order])
+
+    def dense(self, n_columns: int) -> np.ndarray:
+        """For rows that give each column once."""
+        table = np.zeros((len(self), n_columns), self.counts.dtype)
+        table[self.row_numbers(), self.columns] = self.counts
+        return table
+
     def move(self, targets: np.ndarray) -> "Rows":
         """Column `c` becomes `targets[c]`, or is dropped for -1."""
         dtype = np.promote_types(self.counts.dtype, np.int32)
@@ -43,7 +69,7 @@ class Rows:
 
     def by_group(self, groups: np.ndarray, n_groups: int) -> "Rows":
         """One row of 64-bit sums for each group, leaving out the rows of group -1."""
-        targets = np.arange(self.columns.max(initial=0) + 1)
+        targets = np.arange(int(self.columns.max(initial=0)) + 1)
         members = np.argsort(groups, kind="stable")
         bounds = np.searchsorted(groups[members], np.arange(n_groups + 1))
         return _add_up(self.indptr, self.columns, self.counts, targets, np.dtype(np.int64), (members, bounds))
@@ -55,9 +81,9 @@ class Rows:
         return out
 
 
-def tally(indptr: np.ndarray, tokens: np.ndarray, targets: np.ndarray) -> Rows:
+def tally(indptr: np.ndarray, tokens: np.ndarray, targets: np.ndarray, dtype: type = np.uint8) -> Rows:
     """Count each row's tokens, with token `t` in column `targets[t]`."""
-    return _add_up(indptr, tokens, None, targets, np.dtype(np.uint8))
+    return _add_up(indptr, tokens, None, targets, np.dtype(dtype))
 
 
 def stack(parts: Sequence[Rows]) -> Rows:
@@ -76,6 +102,16 @@ def _row_totals(indptr: np.ndarray, counts: np.ndarray) -> np.ndarray:
         for at in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
             totals[row] += counts[at]
     return totals
+
+
+@njit(nogil=True, cache=True)
+def _is_tidy(indptr: np.ndarray, columns: np.ndarray, counts: np.ndarray, n_columns: int) -> bool:
+    last_row, is_tidy = np.full(n_columns, -1), True
+    for row in range(len(indptr) - 1):
+        for at in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
+            is_tidy &= (last_row[np.uint32(columns[at])] != row) & (counts[at] != 0)
+            last_row[np.uint32(columns[at])] = row
+    return is_tidy
 
 
 @njit(nogil=True, cache=True)

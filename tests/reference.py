@@ -90,3 +90,39 @@ def blog(*posts):
         f"<date>0{n},May,2004</date>\r\n<post>\r\n\t {text} \r\n</post>\r\n" for n, text in enumerate(posts)
     )
     return f"<Blog>\r\n\r\n{entries}</Blog>"
+
+
+def selection_cases():
+    """Matrices and labels whose rankings WEKA has recorded. RandomState's stream is frozen across NumPy's versions."""
+    random, cases = np.random.RandomState(0), {}
+    for name, n_rows, n_classes in (("counts", 300, 2), ("three classes", 256, 3), ("few rows", 23, 2)):
+        labels = random.permutation(np.arange(n_rows) % (n_classes + 1) % n_classes)
+        rates = random.gamma(1.0, 1.0, 24) * np.exp(random.normal(0, 0.5, (n_classes, 24)))
+        counts = random.poisson(rates[labels]).astype(float)
+        counts[:, 0], counts[:, 1] = 0, counts[:, 2] + random.poisson(0.3, n_rows)
+        counts[:, 3] += random.uniform(1, 2, n_rows).round(4)  # never zero, and it keeps distances from tying
+        cases[name] = counts, labels
+    labels = random.randint(0, 3, 200)
+    cases["signed"] = (random.normal(0, 1, (200, 10)) + np.outer(labels, np.linspace(-3, 1, 10))).round(2), labels
+    cases["noise"] = random.normal(0, 1, (60, 5)).round(3), np.arange(60) % 2
+    return cases
+
+
+def winnow(rows, signs, alpha, beta, margin, modified, threshold=1.0):
+    """Carvalho's loop, averaged by counters: each row's score before it is learned, u - v, and its average."""
+    u, v = np.full(len(rows[0]) + 1, 2.0), np.full(len(rows[0]) + 1, 1.0)
+    summed, survived, scores = 0.0, 0, []
+    for row, sign in zip(rows, signs, strict=True):
+        x = np.r_[1.0, row] / (1 + sum(row))
+        score = x @ u - x @ v - threshold
+        scores.append(score if abs(score) >= 1e-12 else 0.0)
+        if sign * scores[-1] > margin:
+            survived += 1
+            continue
+        summed, survived = summed + max(survived, 1) * (u - v), 1
+        up, down = (u, v) if sign > 0 else (v, u)
+        for at in np.flatnonzero(x):
+            tilt = x[at] if modified and any(row) else 0
+            up[at] = min(up[at] * alpha * (1 + tilt), 2.0**200)
+            down[at] = max(down[at] * beta * (1 - tilt), 2.0**-200)
+    return np.array(scores), u - v, (summed + survived * (u - v)) / len(rows)

@@ -15,18 +15,30 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from sociolect.jobs import lexicon
-from sociolect.kernels import EMClusterer, ThresholdClassifier, WordListShares, WordVectorizer, estimators
+from sociolect.kernels import (
+    CFSSelector,
+    EMClusterer,
+    RankerSelector,
+    ThresholdClassifier,
+    WinnowClassifier,
+    WordListShares,
+    WordVectorizer,
+    estimators,
+)
 
 from .reference import awkward_texts, words
 
 
-@parametrize_with_checks([EMClusterer(max_clusters=3), ThresholdClassifier()])
+@parametrize_with_checks(
+    [EMClusterer(max_clusters=3), ThresholdClassifier(), WinnowClassifier(), RankerSelector(k=2), CFSSelector()]
+)
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
 
-def test_docstring_examples():
-    outcome = doctest.testmod(estimators)
+@pytest.mark.parametrize("module", [estimators.lexicon, estimators.selectors, estimators.winnow])
+def test_docstring_examples(module):
+    outcome = doctest.testmod(module)
     assert (outcome.failed, outcome.attempted) == (0, 3)
 
 

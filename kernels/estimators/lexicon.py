@@ -1,4 +1,4 @@
-"""scikit-learn estimators over the functions that the jobs call."""
+"""Word counts, word lists, EM and the threshold."""
 
 from collections.abc import Iterable
 from numbers import Integral, Real
@@ -8,47 +8,30 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
-from sklearn.base import BaseEstimator, ClassifierMixin, ClusterMixin, TransformerMixin
-from sklearn.utils import check_consistent_length, check_random_state
-from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.base import BaseEstimator, ClassifierMixin, ClusterMixin
+from sklearn.utils import check_consistent_length
+from sklearn.utils._param_validation import Interval
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from . import wordlists
-from .buffers import Strings
-from .counting import WordCounts, count_words, counting_engine
-from .engines import Backend
-from .mixture import fit_mixture
-from .threshold import fit_threshold
-
-_POSITIVE = Interval(Integral, 1, None, closed="left")
-_BACKEND = StrOptions({"auto", "cpu", "gpu"})
+from .. import wordlists
+from ..counting import WordCounts, count_words, counting_engine
+from ..engines import Backend
+from ..mixture import fit_mixture
+from ..threshold import fit_threshold
+from .shared import BACKEND, POSITIVE, TextTransformer, as_matrix, as_seed, as_strings
 
 
-def _as_strings(texts: Any) -> Strings:
-    if isinstance(texts, str | bytes) or getattr(texts, "ndim", 1) != 1 or hasattr(texts, "columns"):
-        raise ValueError("Expected one column of texts, such as a list of strings or frame['text'].")
-    texts = texts.to_arrow() if hasattr(texts, "to_arrow") else texts
-    if not isinstance(texts, pa.Array | pa.ChunkedArray):
-        texts = pa.array(texts if hasattr(texts, "__len__") else list(texts), from_pandas=True)
-    return texts.cast(pa.large_string())
-
-
-class _TextTransformer(TransformerMixin, BaseEstimator):
+class _WordTransformer(TextTransformer):
     backend: Backend
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.string, tags.input_tags.two_d_array = True, False
-        return tags
 
     def _count(self, texts: Any) -> WordCounts:
         self._validate_params()
-        strings = _as_strings(texts)
+        strings = as_strings(texts)
         return count_words(strings, counting_engine(self.backend, strings.nbytes))
 
 
-class WordVectorizer(_TextTransformer, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+class WordVectorizer(_WordTransformer, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Texts to a sparse matrix of word counts, in place of `CountVectorizer`.
 
     Without a `vocabulary`, it keeps the words of at least `min_df` texts, then the `max_features` commonest.
@@ -58,10 +41,10 @@ class WordVectorizer(_TextTransformer, auto_wrap_output_keys=None):  # type: ign
     """
 
     _parameter_constraints: ClassVar = {
-        "min_df": [_POSITIVE],
-        "max_features": [_POSITIVE, None],
+        "min_df": [POSITIVE],
+        "max_features": [POSITIVE, None],
         "vocabulary": ["array-like", None],
-        "backend": [_BACKEND],
+        "backend": [BACKEND],
     }
 
     def __init__(
@@ -98,7 +81,7 @@ class WordVectorizer(_TextTransformer, auto_wrap_output_keys=None):  # type: ign
 
     def _given_words(self) -> pa.Array:
         given = self.vocabulary  # a mapping gives each word's column, as for `CountVectorizer`
-        words = _as_strings(sorted(given, key=given.__getitem__) if isinstance(given, dict) else given)
+        words = as_strings(sorted(given, key=given.__getitem__) if isinstance(given, dict) else given)
         if len(pc.unique(words)) < len(words):
             raise ValueError("The vocabulary holds a word twice.")
         if strays := words.filter(pc.invert(pc.is_in(words, count_words(words).words))).to_pylist():
@@ -115,22 +98,21 @@ class WordVectorizer(_TextTransformer, auto_wrap_output_keys=None):  # type: ign
         return counts.words.take(kept)
 
     def _matrix(self, counts: WordCounts) -> sparse.csr_matrix:
-        rows = counts.select(self.words_)
-        return sparse.csr_matrix((rows.counts, rows.columns, rows.indptr), shape=(len(rows), len(self.words_)))
+        return as_matrix(counts.select(self.words_), len(self.words_))
 
 
-class WordListShares(_TextTransformer):
+class WordListShares(_WordTransformer):
     """Texts to the share of their words on each class's list of distinguishing words.
 
     After `fit`, `words_` is the table that `sociolect lexicon` writes as `words.csv`.
     """
 
     _parameter_constraints: ClassVar = {
-        "min_count": [_POSITIVE],
+        "min_count": [POSITIVE],
         "ratio": [Interval(Real, 1, None, closed="left")],
         "raw_counts": ["boolean"],
-        "min_authors": [_POSITIVE],
-        "backend": [_BACKEND],
+        "min_authors": [POSITIVE],
+        "backend": [BACKEND],
     }
 
     def __init__(
@@ -194,11 +176,11 @@ class EMClusterer(ClusterMixin, BaseEstimator):
     """
 
     _parameter_constraints: ClassVar = {
-        "n_clusters": [_POSITIVE, None],
-        "max_clusters": [_POSITIVE],
+        "n_clusters": [POSITIVE, None],
+        "max_clusters": [POSITIVE],
         "cv_sample": [Interval(Integral, 0, None, closed="left")],
         "random_state": ["random_state"],
-        "backend": [_BACKEND],
+        "backend": [BACKEND],
     }
 
     def __init__(
@@ -218,8 +200,7 @@ class EMClusterer(ClusterMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         self._validate_params()
-        points, seed = validate_data(self, X, dtype=np.float64), self.random_state
-        seed = int(seed if isinstance(seed, Integral) else check_random_state(seed).randint(1 << 30))
+        points, seed = validate_data(self, X, dtype=np.float64), as_seed(self.random_state)
         fit = fit_mixture(points, self.n_clusters, self.max_clusters, self.cv_sample, seed, self.backend)
         self.mixture_, self.cv_log_likelihoods_ = fit.mixture, fit.curve
         self.weights_, self.means_, self.deviations_ = (

@@ -1,0 +1,56 @@
+"""Between scikit-learn's conventions and the kernels' arrays."""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from scipy import sparse
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import check_random_state
+from sklearn.utils._param_validation import Interval, StrOptions
+
+from ..buffers import Strings
+from ..sparse import Rows
+
+POSITIVE = Interval(Integral, 1, None, closed="left")
+BACKEND = StrOptions({"auto", "cpu", "gpu"})
+AS_MATRIX: dict[str, Any] = {"accept_sparse": "csr", "dtype": [np.float64, np.float32, np.int64, np.int32]}
+
+
+class TextTransformer(TransformerMixin, BaseEstimator):
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        return tags
+
+
+def as_strings(texts: Any) -> Strings:
+    if isinstance(texts, str | bytes) or getattr(texts, "ndim", 1) != 1 or hasattr(texts, "columns"):
+        raise ValueError("Expected one column of texts, such as a list of strings or frame['text'].")
+    texts = texts.to_arrow() if hasattr(texts, "to_arrow") else texts
+    if not isinstance(texts, pa.Array | pa.ChunkedArray):
+        texts = pa.array(texts if hasattr(texts, "__len__") else list(texts), from_pandas=True)
+    return texts.cast(pa.large_string())
+
+
+def as_rows(matrix: Any) -> Rows:
+    """SciPy would sort every row to find repeated columns, which takes longer than learning from them."""
+    matrix = sparse.csr_matrix(matrix)
+    rows = Rows(matrix.indptr.astype(np.int64), matrix.indices, matrix.data)
+    if rows.is_tidy(matrix.shape[1]):
+        return rows
+    matrix = matrix.copy()
+    matrix.sum_duplicates()
+    matrix.eliminate_zeros()
+    return Rows(matrix.indptr.astype(np.int64), matrix.indices, matrix.data)
+
+
+def as_matrix(rows: Rows, n_columns: int) -> sparse.csr_matrix:
+    return sparse.csr_matrix((rows.counts, rows.columns, rows.indptr), shape=(len(rows), n_columns))
+
+
+def as_seed(random_state: Any) -> int:
+    return int(
+        random_state if isinstance(random_state, Integral) else check_random_state(random_state).randint(1 << 30)
+    )

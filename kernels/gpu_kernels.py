@@ -1,0 +1,113 @@
+"""Launches of the plain functions that Numba compiles for the CPU, compiled by CuPy instead."""
+
+import functools
+import types
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import cupy
+import numpy as np
+from cupyx import jit
+
+from . import characters, relief, winnow, words
+from .sparse import Rows
+
+THREADS, _WARP = 128, 32
+
+
+def _fold(text: Any, offsets: Any, kinds: Any, folded: Any) -> None:
+    """One block for each document, as `words.fold` does on a CPU."""
+    start = offsets[jit.blockIdx.x]
+    stop = offsets[jit.blockIdx.x + 1]
+    for at in range(start + jit.threadIdx.x, stop, THREADS):
+        folded[at] = words.fold_ascii(text[at])
+    jit.syncthreads()
+    for at in range(start + jit.threadIdx.x, stop, THREADS):
+        if words.is_unsettled(text[at]):
+            words.blank(text, kinds, folded, at, start, stop)
+
+
+def _match(text: Any, offsets: Any, trie: Any, found: Any, places: Any, keep: Any) -> None:
+    """One block for each document. It moves each byte's place in `found` on past the n-grams that start there."""
+    stop = offsets[jit.blockIdx.x + 1]
+    for at in range(offsets[jit.blockIdx.x] + jit.threadIdx.x, stop, THREADS):
+        places[at] = characters.match(text, at, stop, trie, found, places[at], keep)
+
+
+def _read_streams(
+    indptr: Any,
+    columns: Any,
+    counts: Any,
+    order: Any,
+    labels: Any,
+    settings: Any,
+    weights: Any,
+    steps: Any,
+    scores: Any,
+) -> None:
+    """One warp for each model."""
+    model = np.int64(jit.blockIdx.x) * (THREADS // _WARP) + jit.threadIdx.x // _WARP
+    lane = np.int64(jit.threadIdx.x % _WARP)
+    if model < len(steps):
+        winnow.read_stream(model, lane, _WARP, indptr, columns, counts, order, labels, settings, weights, steps, scores)
+
+
+def lanes_sum(value: Any) -> Any:
+    for power in range(5):
+        value += jit.shfl_xor_sync(0xFFFFFFFF, value, 1 << power)
+    return value
+
+
+def lanes_wait() -> None:
+    jit.syncwarp()
+
+
+def _add_distances(indptr: Any, columns: Any, values: Any, probes: Any, out: Any) -> None:
+    """One block for each row."""
+    row = np.int64(jit.blockIdx.x)
+    relief.add_distances(row, np.int64(jit.threadIdx.x), THREADS, indptr, columns, values, probes, out)
+
+
+_SHARED: dict[str, tuple[Callable[..., None], types.ModuleType, tuple[Callable[..., Any], ...]]] = {
+    "fold": (_fold, words, words.RULE),
+    "match": (_match, characters, (characters.match,)),
+    "winnow": (_read_streams, winnow, (lanes_sum, lanes_wait, winnow.update, winnow.read_stream)),
+    "relief": (_add_distances, relief, (relief.add_distances,)),
+}
+
+
+@functools.cache
+def kernel(name: str) -> Any:
+    """With its module's functions rebuilt as device functions that call each other."""
+    entry, module, functions = _SHARED[name]
+    scope = vars(module) | {"jit": jit, "abs": cupy.absolute}
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", FutureWarning)  # CuPy calls its compiler experimental
+        for function in functions:
+            rebuilt = types.FunctionType(function.__code__, scope)
+            scope[function.__name__] = jit.rawkernel(mode="numpy", device=True)(rebuilt)
+        rebound = {module.__name__.rpartition(".")[2]: types.SimpleNamespace(**scope)}
+        return jit.rawkernel(mode="numpy")(types.FunctionType(entry.__code__, globals() | rebound))
+
+
+def count_ngrams(text: np.ndarray, offsets: np.ndarray, trie: np.ndarray, width: int) -> Rows:
+    """One launch sizes the matches and a second writes them. Only counts leave the device."""
+    n_rows, (bytes_, bounds, nodes) = len(offsets) - 1, map(cupy.asarray, (text, offsets, trie))
+    places = cupy.zeros(len(text) + 1, np.int64)
+    kernel("match")[n_rows, THREADS](bytes_, bounds, nodes, cupy.empty(1, np.uint16), places[1:], np.False_)
+    places = cupy.cumsum(places)
+    firsts, found = places[bounds], cupy.empty(int(places[-1]) + 1, np.uint16)
+    kernel("match")[n_rows, THREADS](bytes_, bounds, nodes, found, places, np.True_)
+    rows = cupy.searchsorted(firsts, cupy.arange(len(found) - 1), side="right") - 1
+    cells, counts = cupy.unique(rows * width + found[:-1], return_counts=True)
+    indptr = cupy.searchsorted(cells, cupy.arange(n_rows + 1) * width)
+    return Rows(indptr.get(), (cells % width).astype(np.uint16).get(), counts.astype(np.uint32).get())
+
+
+def read_streams(*arrays: Any) -> None:
+    kernel("winnow")[-(-len(arrays[-1]) * _WARP // THREADS), THREADS](*arrays)
+
+
+def add_all_distances(*arrays: Any) -> None:
+    kernel("relief")[len(arrays[-1]), THREADS](*arrays)
