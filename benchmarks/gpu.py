@@ -4,17 +4,23 @@ Needs a GPU, the `cu12` or `cu13` extra, and the `test` extra. Times are warm an
 """
 
 import argparse
+import itertools
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import pyarrow.parquet as pq
+from dask.system import CPU_COUNT
 
 from sociolect.jobs import doctor, lexicon
 from sociolect.kernels import WordVectorizer
+from sociolect.kernels.characters import PAPER_NGRAMS, Vocabulary
 from sociolect.kernels.engines import gpu_problem
+from sociolect.kernels.estimators.shared import as_matrix
+from sociolect.kernels.winnow import AVERAGED, Setting, count_right
 
 
 def warm(work):
@@ -49,6 +55,30 @@ def sweep(path, label):
     return same and gap <= 0.005
 
 
+def grid(path, label):
+    table = pq.read_table(path, columns=["text", label]).drop_null()
+    table = table.take(np.random.default_rng(0).permutation(len(table))[:40_000])
+    vocabulary, labels = Vocabulary(PAPER_NGRAMS), np.unique(table[label].to_pylist(), return_inverse=True)[1]
+    rows, on_gpu = (vocabulary.count(table["text"], engine) for engine in ("numba", "cupy"))
+    same = (as_matrix(rows, len(vocabulary)) != as_matrix(on_gpu, len(vocabulary))).nnz == 0
+    steps, is_checked = np.geomspace(0.005, 0.5, 64), np.arange(len(rows)) % 4 == 0
+    settings = [Setting(1 + up, 1 - down, 0.3) for up in steps for down in steps]
+
+    def tuned(some, engine):
+        return count_right(some, rows, labels, (len(vocabulary), labels.max() + 1), is_checked, engine)
+
+    def on_all_cores():
+        shares = [settings[first : first + 8] for first in range(0, len(settings), 8)]
+        with ThreadPoolExecutor(CPU_COUNT) as threads:
+            return np.concatenate(list(threads.map(tuned, shares, itertools.repeat("numba"))))
+
+    (gpu, gpu_seconds), (cpu, cpu_seconds) = warm(lambda: tuned(settings, "cupy")), warm(on_all_cores)
+    gap = np.abs(gpu - cpu)[:, AVERAGED].max() / is_checked.sum()
+    print(f"Grid: GPU {gpu_seconds:.2f} s, CPU {cpu_seconds:.2f} s: {cpu_seconds / gpu_seconds:.1f}x (target 10x).")
+    print(f"Equal n-gram counts: {same}. Largest gap in accuracy: {gap:.4f} (tolerance 0.005).")
+    return same and gap <= 0.005
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", help="what `sociolect convert` wrote")
@@ -59,5 +89,6 @@ if __name__ == "__main__":
     machine = doctor.run()
     print(machine["gpus"], machine["cores"], "cores", machine["versions"])
     tests = subprocess.run([sys.executable, "-m", "pytest", "-q", "-m", "gpu"], cwd=Path(__file__).parent.parent)
-    checks = [tests.returncode == 0, counting(arguments.corpus), sweep(arguments.corpus, arguments.label)]
+    checks = [tests.returncode == 0, counting(arguments.corpus)]
+    checks += [check(arguments.corpus, arguments.label) for check in (sweep, grid)]
     sys.exit(0 if all(checks) else "A GPU path disagrees with the CPU.")

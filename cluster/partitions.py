@@ -19,7 +19,7 @@ from ..corpus.entities import unescape_column
 from ..corpus.pieces import Piece
 from ..corpus.roster import FINGERPRINT, LENGTH
 from ..corpus.schema import join, notes_of
-from ..kernels.counting import WordCounts, count_words, counting_engine, fingerprint
+from ..kernels.counting import count_words, counting_engine, fingerprint
 from ..kernels.engines import Backend
 from .runner import Runner
 
@@ -29,7 +29,7 @@ _PROCESS_BYTES = 96 << 20  # below this, starting reader processes costs more th
 
 @dataclass(frozen=True)
 class Counted:
-    """A corpus after one reading: word counts by partition, and everything but the text by row."""
+    """A corpus after one reading: word counts or texts by partition, and everything but the text by row."""
 
     parts: list[Delayed]
     lengths: list[int]
@@ -39,6 +39,10 @@ class Counted:
     @property
     def words(self) -> np.ndarray:
         return self.rows[WORDS].to_numpy()
+
+    @property
+    def n_bytes(self) -> int:
+        return int(self.rows[LENGTH].to_numpy().sum())
 
     def split(self, by_row: np.ndarray) -> list[np.ndarray]:
         """An array with a value for each row, cut to match `parts`."""
@@ -70,11 +74,13 @@ def reading(runner: Runner, pieces: Sequence[Piece]) -> Iterator[list[Delayed]]:
         yield tables
 
 
-def count_corpus(runner: Runner, pieces: Sequence[Piece], stage_name: str = "count") -> Counted:
-    """Read, fingerprint and count every text, once."""
+def count_corpus(
+    runner: Runner, pieces: Sequence[Piece], stage_name: str = "count", keep_texts: bool = False
+) -> Counted:
+    """Read, fingerprint and count every text, once. With `keep_texts`, the parts are the texts and not their counts."""
     size = sum(piece.size for piece in pieces)
     with runner.stage(stage_name) as stage, reading(runner, pieces) as tables:
-        results = runner.persist([delayed(_count)(table, runner.backend, size) for table in tables])
+        results = runner.persist([delayed(_count)(table, runner.backend, size, keep_texts) for table in tables])
         rows, engines = zip(*runner.compute([result[1:] for result in results]), strict=True)
         parts = runner.persist([result[0] for result in results])
         stage.engines.update(engines)
@@ -90,10 +96,10 @@ def _slice(table: pa.Table, at: int, n_slices: int) -> pa.Table:
     return part.replace_schema_metadata() if at else part  # the reader's notes count once
 
 
-def _count(table: pa.Table, backend: Backend, corpus_bytes: int) -> tuple[WordCounts, pa.Table, str]:
+def _count(table: pa.Table, backend: Backend, corpus_bytes: int, keep_texts: bool) -> tuple[Any, pa.Table, str]:
     engine, table = counting_engine(backend, corpus_bytes), unescape_column(table)
     counts, (hashes, lengths) = count_words(table["text"], engine), fingerprint(table["text"])
     rows = table.drop_columns("text")
     for name, values in ((FINGERPRINT, hashes), (LENGTH, lengths), (WORDS, counts.rows.totals())):
         rows = rows.append_column(name, pa.array(values))
-    return counts, rows, engine
+    return table["text"] if keep_texts else counts, rows, engine

@@ -53,6 +53,11 @@ class Runner:
     pool: ThreadPoolExecutor | None = None
     stages: list[Stage] = field(default_factory=list)
 
+    @property
+    def n_threads(self) -> int:
+        """How many tasks can run at once. A Dask-CUDA worker has one thread."""
+        return CPU_COUNT if self.client is None else max(1, sum(self.client.nthreads().values()))
+
     @contextlib.contextmanager
     def stage(self, name: str, *engines: str) -> Iterator[Stage]:
         """Time the work inside. Add engines that only the workers know to the stage that is yielded."""

@@ -11,7 +11,14 @@ from ..kernels.words import UNICODE_VERSION
 
 _LIBRARIES = ("sociolect", "numpy", "numba", "pyarrow", "dask", "distributed", "scikit-learn")
 _OPTIONAL = ("bokeh", "cupy", "cudf", "cuml", "dask-cuda")
-_ENGINES = {"word counts": ("Numba", "cuDF"), "k-means": ("Numba", "cuML"), "EM": ("NumPy", "CuPy")}
+_ENGINES = {
+    "word counts": ("Numba", "cuDF"),
+    "k-means": ("Numba", "cuML"),
+    "EM": ("NumPy", "CuPy"),
+    "character n-grams": ("Numba", "CuPy"),
+    "ReliefF": ("Numba", "CuPy"),
+    "Winnow's tuner": ("Numba", "CuPy"),
+}
 
 
 def run() -> dict[str, Any]:

@@ -25,11 +25,12 @@ from ..corpus.sources import Sources, names_of, open_corpus
 from ..kernels.engines import Backend
 from ..kernels.wordlists import ListRule, word_table
 from . import runs
+from .assignments import predicted_counts, with_files
 from .evaluation.scores import accuracy, crosstab
-from .lexicon_model import UNITS, LexiconModel, Sample, UnitModel, fit_unit, predicted_counts, samples
+from .lexicon_model import UNITS, LexiconModel, Sample, UnitModel, fit_unit, samples
 from .options import DEFAULT_HOLDOUT, LexiconOptions
 from .report.lexicon import render
-from .sides import Sides, read_sides, read_unlabelled, tally, with_files
+from .sides import Sides, read_sides, read_unlabelled, tally
 
 SWEEP_RATIOS = (1.2, 1.4, 1.6, 1.8, 2.0)
 FILES = ("words.csv", "assignments.parquet", "authors.parquet", "model.json", "report.html")
@@ -130,7 +131,7 @@ def run(
             )
             held = sides.held if target is None else None
             assignments, authors = model.assignments(roster, corpus.words, hits[:, : len(main.owners)], held)
-            assignments = with_files(assignments, corpus)
+            assignments = with_files(assignments, corpus.rows)
 
     words = words.filter(pc.field("class").isin(main.owners) & (pc.field("ratio") >= main.ratio))
     words = words.set_column(1, "class", pa.array(classes).take(words["class"]))

@@ -1,18 +1,24 @@
 """What `lexicon` learns: word lists, and named clusters and a threshold for documents and for authors."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from ..corpus.roster import REASONS, Roster
+from ..cluster import wordlists as passes
+from ..cluster.partitions import Counted
+from ..cluster.runner import Runner
+from ..corpus.roster import Roster
 from ..kernels import wordlists
 from ..kernels.engines import Backend
 from ..kernels.mixture import Mixture, fit_mixture
 from ..kernels.threshold import Threshold, fit_threshold
 from ..kernels.words import UNICODE_VERSION
+from .assignments import identities, named
 from .evaluation.scores import crosstab
 from .options import LexiconOptions
 from .runs import FORMAT
@@ -105,6 +111,8 @@ class LexiconModel:
     columns: dict[str, str | None]  # the run's --text and --author
     unicode: str = UNICODE_VERSION
 
+    reads_texts = False
+
     def to_json(self) -> dict[str, Any]:
         return {
             "format": FORMAT,
@@ -133,6 +141,18 @@ class LexiconModel:
         confusion = {unit: arrays(tables) for unit, tables in saved["confusion"].items()}
         return cls(saved["classes"], lists, units, confusion, saved["columns"], saved["unicode"])
 
+    def predict(self, runner: Runner, corpus: Counted, roster: Roster) -> tuple[pa.Table, pa.Table]:
+        if self.unicode != UNICODE_VERSION:
+            logging.getLogger("sociolect").info(
+                "The model knew Unicode %s and this Python knows %s: characters that only one has may split otherwise.",
+                self.unicode,
+                UNICODE_VERSION,
+            )
+        with runner.stage("assign", "numpy"):
+            lists = list(self.lists.values())
+            selected = passes.select_words(runner, corpus, pc.unique(pa.concat_arrays(lists)))
+            return self.assignments(roster, corpus.words, passes.list_hits(runner, selected, lists))
+
     def assignments(
         self, roster: Roster, sizes: np.ndarray, hits: np.ndarray, held: np.ndarray | None = None
     ) -> tuple[pa.Table, pa.Table]:
@@ -141,25 +161,7 @@ class LexiconModel:
         `held` marks the rows on the scored side of a labelled corpus.
         """
         authors = samples(roster, sizes, hits, roster.used)["author"]
-        scored = roster.used & (False if held is None else held)
-        by_row = {"row": np.arange(1, len(sizes) + 1), "author": _named(roster.ids, roster.author)}
-        by_author = {"author": roster.ids.take(authors.authors)}
-        author_scored = np.bincount(roster.author, scored)[authors.authors] > 0
-        if held is not None:
-            sides = ["train", "test"]
-            by_row |= {
-                "label": _named(self.classes, roster.label),
-                "side": _named(sides, held.astype(np.int8)),
-            }
-            by_author |= {
-                "label": _named(self.classes, authors.labels),
-                "side": _named(sides, author_scored.astype(np.int8)),
-            }
-        by_row |= {"scored": scored, "dropped": _named(REASONS, roster.dropped)}
-        by_author |= {
-            "scored": author_scored,
-            "documents": np.bincount(roster.author[roster.used])[authors.authors],
-        }
+        by_row, by_author = identities(roster, held)
         return (
             pa.table(by_row | self._columns("document", hits, sizes)),
             pa.table(by_author | self._columns("author", authors.hits, authors.sizes)),
@@ -175,17 +177,6 @@ class LexiconModel:
             },
             "cluster": predicted["cluster"].astype(np.int32),
             "probability": predicted["probability"],
-            "predicted": _named(self.classes, predicted["em"]),
-            "threshold_predicted": _named(self.classes, predicted["threshold"]),
+            "predicted": named(self.classes, predicted["em"]),
+            "threshold_predicted": named(self.classes, predicted["threshold"]),
         }
-
-
-def predicted_counts(assignments: pa.Table) -> dict[str, int]:
-    """How many of the rows in use went to each class."""
-    counts = assignments["predicted"].filter(assignments["dropped"].is_null()).value_counts()
-    return dict(sorted((row["values"], row["counts"]) for row in counts.to_pylist()))
-
-
-def _named(names: Sequence[str], numbers: np.ndarray) -> pa.Array:
-    """The name of each number, or null for -1."""
-    return pa.DictionaryArray.from_arrays(pa.array(numbers.astype(np.int32), mask=numbers < 0), pa.array(names))

@@ -1,21 +1,42 @@
 """Each job's options and their defaults, shared by Python callers and the command line."""
 
 import math
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from ..corpus import InputError
 from ..corpus.selection import Selection, as_list
 
 DEFAULT_HOLDOUT = 0.2
-MAX_CLUSTERS = 100
+MAX_CLUSTERS, MAX_SETTINGS = 100, 100_000
+MARGINS = (0.05, 0.3, 1.5)
+SELECTORS = "combined chi_squared info_gain gain_ratio symmetrical_uncertainty one_r relief_f filtered cfs".split()
 
 
 @dataclass(frozen=True, kw_only=True)
-class LexiconOptions(Selection):
-    """Each field is the option of `sociolect lexicon` with that name."""
+class StudyOptions(Selection):
+    """Each field is the command-line option with that name."""
 
     label: str = ""
+    holdout: float | None = None  # DEFAULT_HOLDOUT, unless another corpus is scored or clustered
+    seed: int = 0
+    note: str = ""
+
+    def _check(self, rules: dict[str, bool]) -> None:
+        shared = {
+            "--label names the column that holds each author's class": bool(self.label),
+            "--holdout is a share of the authors, from 0 to under 1": 0 <= (self.holdout or 0) < 1,
+            "--seed is a whole number, from 0 to under 2^63": 0 <= self.seed < 1 << 63,
+        }
+        for rule, holds in (shared | rules).items():
+            if not holds:
+                raise InputError(f"{rule}.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class LexiconOptions(StudyOptions):
     min_count: int = 100
     ratio: float = 1.4
     raw_counts: bool = False
@@ -25,16 +46,12 @@ class LexiconOptions(Selection):
     clusters: int | None = None
     max_clusters: int = 8
     cv_sample: int = 2000
-    holdout: float | None = None  # DEFAULT_HOLDOUT, unless another corpus is clustered
     sweep: bool = False
-    seed: int = 0
-    note: str = ""
 
     def __post_init__(self) -> None:
         super().__post_init__()
         object.__setattr__(self, "lists", [str(name) for name in as_list(self.lists)])
         rules = {
-            "--label names the column that holds each author's class": bool(self.label),
             "--min-count and --min-authors are at least 1": min(self.min_count, self.min_authors) >= 1,
             "--ratio is a number of at least 1": 1 <= self.ratio < math.inf,
             "--smoothing is a number of words, from 0 up": 0 <= self.smoothing < math.inf,
@@ -42,9 +59,41 @@ class LexiconOptions(Selection):
                 count is None or 1 <= count <= MAX_CLUSTERS for count in (self.clusters, self.max_clusters)
             ),
             "--cv-sample is 0, for all rows, or at least 10": self.cv_sample == 0 or self.cv_sample >= 10,
-            "--holdout is a share of the authors, from 0 to under 1": 0 <= (self.holdout or 0) < 1,
-            "--seed is a whole number, from 0 to under 2^63": 0 <= self.seed < 1 << 63,
         }
-        for rule, holds in rules.items():
-            if not holds:
-                raise InputError(f"{rule}.")
+        self._check(rules)
+
+
+@dataclass(frozen=True, kw_only=True)
+class WinnowOptions(StudyOptions):
+    ngrams: str | os.PathLike[str] | Sequence[str] | None = None  # a file, or the n-grams themselves
+    long_ngrams: int = 50
+    alphabet: Literal["auto", "ascii", "learned"] = "auto"
+    select: int = 53
+    selector: str = "combined"
+    alpha: Sequence[float] = ()
+    beta: Sequence[float] = ()
+    margin: Sequence[float] = ()
+    grid: int = 7
+    tune_rows: int | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name in ("alpha", "beta", "margin"):
+            object.__setattr__(self, name, list(dict.fromkeys(map(float, as_list(getattr(self, name))))))
+        object.__setattr__(self, "selector", self.selector.lower().replace("-", "_"))
+        n_settings = (
+            len(self.alpha or range(self.grid)) * len(self.beta or range(self.grid)) * len(self.margin or MARGINS)
+        )
+        rules = {
+            "--long-ngrams is from 0 to 20,000": 0 <= self.long_ngrams <= 20_000,
+            "--alphabet is auto, ascii or learned": self.alphabet in ("auto", "ascii", "learned"),
+            "--select is a number of features, or 0 for no selection": self.select >= 0,
+            f"--selector is one of {', '.join(SELECTORS)}": self.selector in SELECTORS,
+            "--alpha takes numbers above 1, up to 1,000": all(1 < alpha <= 1000 for alpha in self.alpha),
+            "--beta takes numbers between 0 and 1": all(0 < beta < 1 for beta in self.beta),
+            "--margin takes numbers from 0 up": all(0 <= margin < math.inf for margin in self.margin),
+            f"--grid is at least 2, and the settings at most {MAX_SETTINGS:,}": self.grid > 1
+            and n_settings <= MAX_SETTINGS,
+            "--tune-rows is at least 100": self.tune_rows is None or self.tune_rows >= 100,
+        }
+        self._check(rules)

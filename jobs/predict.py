@@ -1,27 +1,26 @@
 """Label a corpus with the model of a finished run."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from ..cluster import wordlists as passes
 from ..cluster.runner import Progress, open_runner
 from ..corpus import InputError
 from ..corpus.columns import Request
 from ..corpus.selection import Selection
 from ..corpus.sources import Sources, names_of, open_corpus
 from ..kernels.engines import Backend
-from ..kernels.words import UNICODE_VERSION
 from . import runs
-from .lexicon_model import LexiconModel, predicted_counts
-from .sides import read_unlabelled, tally, with_files
+from .assignments import predicted_counts, with_files
+from .lexicon_model import LexiconModel
+from .sides import read_unlabelled, tally
+from .winnow_model import WinnowModel
 
 FILES = ("assignments.parquet", "authors.parquet")
+_MODELS: dict[str, type[LexiconModel | WinnowModel]] = {"lexicon": LexiconModel, "winnow": WinnowModel}
 
 
 @dataclass(frozen=True)
@@ -33,20 +32,14 @@ class Result:
     authors: pa.Table
 
 
-def load_model(run_folder: runs.Folder) -> LexiconModel:
+def load_model(run_folder: runs.Folder) -> LexiconModel | WinnowModel:
     """The model of a finished run."""
     path = Path(run_folder, "model.json").expanduser()
+    saved = runs.read_json(path)
     try:
-        model = LexiconModel.from_json(runs.read_json(path))
-    except (KeyError, TypeError, AttributeError) as error:
+        return _MODELS[saved["job"]].from_json(saved)
+    except (KeyError, TypeError, AttributeError, ValueError) as error:
         raise InputError(f"{path} is damaged: {error!r}.") from None
-    if model.unicode != UNICODE_VERSION:
-        logging.getLogger("sociolect").info(
-            "The model knew Unicode %s and this Python knows %s: characters that only one has may split otherwise.",
-            model.unicode,
-            UNICODE_VERSION,
-        )
-    return model
 
 
 def run(
@@ -64,7 +57,7 @@ def run(
     scheduler: Any = None,
     progress: Progress | None = None,
 ) -> Result:
-    """Put every row and author into the saved clusters. Nothing is refitted."""
+    """Give every row and author a class by the saved model. Nothing is refitted."""
     model, selection = load_model(run_folder), Selection(text=text, author=author, encoding=encoding, sheet=sheet)
     request = replace(Request.of(selection), preferred=(model.columns["text"], model.columns["author"]))
     if output is not None and Path(output, "model.json").expanduser().exists():
@@ -72,12 +65,9 @@ def run(
     output = runs.choose_folder(output, overwrite, FILES, [inputs])
 
     with open_corpus(inputs, request) as pieces, open_runner(backend, workers, scheduler, progress) as runner:
-        corpus, roster = read_unlabelled(runner, pieces, "count")
-        with runner.stage("assign", "numpy"):
-            lists = list(model.lists.values())
-            selected = passes.select_words(runner, corpus, pc.unique(pa.concat_arrays(lists)))
-            by_row, by_author = model.assignments(roster, corpus.words, passes.list_hits(runner, selected, lists))
-            tables = with_files(by_row, corpus), by_author
+        corpus, roster = read_unlabelled(runner, pieces, "count", model.reads_texts)
+        by_row, by_author = model.predict(runner, corpus, roster)
+        tables = with_files(by_row, corpus.rows), by_author
 
     options = {"run": names_of(run_folder)[0], "inputs": names_of(inputs), "text": text, "author": author}
     summary = runs.summarise(

@@ -27,16 +27,16 @@ Folder = str | os.PathLike[str]
 _FORMULA = re.compile(r"(?![+-][0-9.]+\Z)\s*[=+\-@]")
 
 
-def summarise(job: str, options: Mapping[str, Any], runner: Runner, **findings: Any) -> dict[str, Any]:
+def summarise(job: str, options: Mapping[str, Any], runner: Runner | None, **findings: Any) -> dict[str, Any]:
     """The keys that every job's summary has, around its own findings."""
     return {
         "format": FORMAT,
         "job": job,
         "version": importlib.metadata.version("sociolect"),
-        "options": {**options, "backend": runner.backend},
+        "options": {**options, "backend": runner.backend if runner else "cpu"},
         "scores": [],
         **findings,
-        "stages": [stage.summary() for stage in runner.stages],
+        "stages": [stage.summary() for stage in runner.stages] if runner else [],
     }
 
 

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from ..cluster.partitions import Counted, count_corpus
 from ..cluster.runner import Runner
@@ -67,9 +66,9 @@ def _unreadable(corpus: Counted, quoting: bool) -> tuple[int, list[str]]:
     return len(rows), [f"row {row:,}, in {cause}" + f": {raw[:60]!r}" * quoting for row, cause, raw in first]
 
 
-def _read(runner: Runner, pieces: list[Piece], stage: str) -> Counted:
+def _read(runner: Runner, pieces: list[Piece], stage: str, keep_texts: bool = False) -> Counted:
     """A few broken rows are counted and left out. Many mean that the file was misunderstood."""
-    corpus = count_corpus(runner, pieces, stage)
+    corpus = count_corpus(runner, pieces, stage, keep_texts)
     count, first = _unreadable(corpus, quoting=True)
     if count > max(_FEW_UNREADABLE, len(corpus.rows) * _UNREADABLE_SHARE):
         raise InputError(
@@ -79,20 +78,15 @@ def _read(runner: Runner, pieces: list[Piece], stage: str) -> Counted:
     return corpus
 
 
-def read_unlabelled(runner: Runner, pieces: list[Piece], stage: str) -> tuple[Counted, Roster]:
+def read_unlabelled(
+    runner: Runner, pieces: list[Piece], stage: str, keep_texts: bool = False
+) -> tuple[Counted, Roster]:
     """A corpus to be labelled, in which every text takes part."""
-    corpus = _read(runner, pieces, stage)
+    corpus = _read(runner, pieces, stage, keep_texts)
     roster = make_roster(corpus.rows, Selection(keep_duplicates=True))
-    if not corpus.words.any():
+    if not (roster.used if keep_texts else corpus.words).any():
         raise InputError(f"The corpus to label has no words in its {len(corpus.rows):,} rows.")
     return corpus, roster
-
-
-def with_files(by_row: pa.Table, corpus: Counted) -> pa.Table:
-    """Where a row is a text file, its number alone would not tell which."""
-    if {"folder", "file"} <= set(corpus.rows.column_names):
-        return by_row.add_column(1, "folder", corpus.rows["folder"]).add_column(2, "file", corpus.rows["file"])
-    return by_row
 
 
 def read_sides(
@@ -102,10 +96,11 @@ def read_sides(
     selection: Selection,
     holdout: float,
     seed: int,
+    keep_texts: bool = False,
 ) -> Sides:
     """Hold out a share of the authors, or else the whole of the `test` corpus."""
-    first = _read(runner, pieces, "count")
-    second = test and _read(runner, test, "count test")
+    first = _read(runner, pieces, "count", keep_texts)
+    second = test and _read(runner, test, "count test", keep_texts)
     with runner.stage("split", "numpy"):
         if second:
             corpus, n_first = first.followed_by(second), len(first.rows)
@@ -163,5 +158,5 @@ def _check(sides: Sides, selection: Selection, holdout: float) -> None:
     if trained.sum() < 2 or (holdout and not trained[roster.label[sides.scored]].any()):
         raise InputError(
             f"{read['used']['authors']:,} authors in {len(classes)} classes are too few to hold out {holdout:.0%}: "
-            "two classes must train, and one of them be scored. Change --holdout; 0 builds the lists from everyone."
+            "two classes must train, and one of them be scored. Change --holdout; 0 learns from everyone."
         )

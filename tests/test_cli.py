@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from sociolect.jobs.cli import commands
-from sociolect.jobs.options import LexiconOptions
+from sociolect.jobs.options import LexiconOptions, WinnowOptions
 from sociolect.kernels.engines import gpu_problem
 
 ROOT = Path(__file__).parent.parent
@@ -19,7 +19,7 @@ DOCS = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 def sociolect(line, folder):
     command = [Path(sys.executable).with_name("sociolect"), *shlex.split(line, comments=True)]
-    return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    return subprocess.run(command, cwd=folder, input="", capture_output=True, text=True, check=False)
 
 
 @pytest.fixture(scope="module")
@@ -68,14 +68,43 @@ def test_a_mistake_gives_one_line_and_no_run(demo, arguments, message):
     assert not (demo[0] / "failed").exists()
 
 
+def test_a_stream_answers_a_line_before_the_next_arrives_and_saves_when_stopped(demo):
+    command = [Path(sys.executable).with_name("sociolect"), *"winnow --stream --resume demo/winnow -o live".split()]
+    with subprocess.Popen(command, cwd=demo[0], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+        for text, group in (("tide keel jib squall " * 5, "sailor"), ("mulch compost trellis " * 5, "gardener")):
+            print(json.dumps({"text": text, "group": group}), file=process.stdin, flush=True)
+            assert json.loads(process.stdout.readline())["predicted"] == group
+        process.terminate()
+        assert process.wait() == 130
+    assert json.loads((demo[0] / "live" / "summary.json").read_text())["stream"]["learned"] == 2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("--label group", "Give an INPUT"),
+        ("--stream", "--label"),
+        ("demo/synthetic.csv --label group --stream", "--resume"),
+        ("--stream --label group --test demo/synthetic.csv", "--test does not apply"),
+        ("--stream --resume demo/lexicon", "not a run of winnow"),
+        ("demo/synthetic.csv --label group --alpha 1,x", "--alpha takes numbers"),
+        ("demo/synthetic.csv --label group --beta 1", "--beta takes"),
+    ],
+)
+def test_a_mistake_with_winnow(demo, arguments, message):
+    done = sociolect(f"winnow {arguments}", demo[0])
+    assert (done.returncode, done.stderr.count("\n"), message in done.stderr) == (1, 1, True)
+
+
 def test_a_workers_error_has_no_traceback(demo):
     done = sociolect("lexicon demo/synthetic.csv --label age --workers 1 -o failed", demo[0])
     assert [line.split(":")[0] for line in done.stderr.splitlines() if "dashboard" not in line] == ["Error"]
 
 
-def test_every_option_is_in_the_command_and_in_the_manual():
-    parameters = inspect.signature(commands.lexicon).parameters
-    assert {field.name for field in dataclasses.fields(LexiconOptions)} <= set(parameters)
+@pytest.mark.parametrize(("command", "options"), [(commands.lexicon, LexiconOptions), (commands.winnow, WinnowOptions)])
+def test_every_option_is_in_the_command_and_in_the_manual(command, options):
+    parameters = inspect.signature(command).parameters
+    assert {field.name for field in dataclasses.fields(options)} <= set(parameters)
     manual = "".join(path.read_text() for path in DOCS)
     assert [name for name in parameters if name != "inputs" and f"--{name.replace('_', '-')}" not in manual] == []
 

@@ -42,7 +42,12 @@ def is_table(head: bytes, request: Request, is_alone: bool) -> bool:
     for separator in _SEPARATORS:
         rows = _first_rows(head, separator)
         named = headers.named_row(rows, request)
-        if named and len(rows[named[1]]) > 1 and (named[0] > 1 or (is_alone and separator == "\t")) and _evenness(rows[named[1] :]):
+        if (
+            named
+            and len(rows[named[1]]) > 1
+            and (named[0] > 1 or (is_alone and separator == "\t"))
+            and _evenness(rows[named[1] :])
+        ):
             return True
     rows = [row for row in _first_rows(head, "\t") if any(row)]
     return is_alone and len(rows) > 1 and _evenness(rows) > 0.8 and any(row[0] for row in rows if len(row) > 1)

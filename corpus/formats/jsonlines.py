@@ -5,7 +5,7 @@ import itertools
 import json
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -77,7 +77,7 @@ def _has_a_row_on_each_line(file: File) -> bool:
         raise InputError(f"{file.name} is empty.")
     if len(first) == 1 or first[0].lstrip().startswith(b"[") or first[0].rstrip().endswith((b"{", b"[")):
         return False
-    return any(isinstance(_parsed(line), dict) for line in first)
+    return any(isinstance(parsed(line), dict) for line in first)
 
 
 def _read(file: File, block: slice, names: list[str], request: Request) -> pa.Table:
@@ -114,7 +114,7 @@ def _table(data: pa.Buffer, file: File, request: Request) -> tuple[pa.Table, dic
         except (pa.ArrowException, InputError):  # a broken line, a key with two types, or an id too long for a float
             rows = []
             for line in filter(bytes.strip, run.to_pybytes().splitlines()):
-                if isinstance(row := _parsed(line), dict):
+                if isinstance(row := parsed(line), dict):
                     rows.append(row)
                 else:
                     cell = unreadable(printable(file.base), "not a JSON object", line.decode(errors="replace"))
@@ -158,7 +158,7 @@ def _dated(fields: Iterable[pa.Field]) -> list[pa.Field]:
     return found
 
 
-def _parsed(line: bytes) -> Any:
+def parsed(line: bytes) -> Any:
     try:
         return json.loads(line.decode(errors="replace").removeprefix("\ufeff").rstrip(", \t"), strict=False)
     except (ValueError, RecursionError):
@@ -170,10 +170,10 @@ def _by_python(rows: Sequence[dict[str, Any]], file: File, request: Request) -> 
     flat = [dict(cells_of(row, texts)) for row in rows]
     names = dict.fromkeys(itertools.chain.from_iterable(flat)) or [""]
     check_width(len(names), file.name)
-    return pa.table({_whole(name): _strings([row.get(name) for row in flat]) for name in names})
+    return pa.table({whole(name): _strings([row.get(name) for row in flat]) for name in names})
 
 
-def cells_of(row: dict[str, Any], texts: set[str], prefix: str = "") -> Iterator[tuple[str, str | None]]:
+def cells_of(row: dict[str, Any], texts: Collection[str], prefix: str = "") -> Iterator[tuple[str, str | None]]:
     """An object's values as text, by their columns' names. A list of strings under one of `texts` is its lines."""
     for name, value in row.items():
         if value is None or isinstance(value, str):
@@ -192,11 +192,11 @@ def _strings(cells: list[str | None]) -> pa.Array:
     try:
         return pa.array(cells, TEXT)
     except UnicodeEncodeError:
-        return pa.array([cell and _whole(cell) for cell in cells], TEXT)
+        return pa.array([cell and whole(cell) for cell in cells], TEXT)
 
 
-def _whole(text: str) -> str:
-    return _SURROGATE.sub("\ufffd", text)
+def whole(text: str) -> str:
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
 def _read_whole(file: File, request: Request) -> pa.Table:

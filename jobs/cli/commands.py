@@ -1,12 +1,14 @@
 """One function for each command. Its parameters are those of the job's `run`, so it passes on `locals()`."""
 
 import json
+import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, Literal
 
 import typer
 
-from ..options import DEFAULT_HOLDOUT, LexiconOptions
+from ...corpus import InputError
+from ..options import DEFAULT_HOLDOUT, SELECTORS, LexiconOptions, WinnowOptions
 from . import display
 from . import parameters as p
 from .parameters import option
@@ -34,7 +36,7 @@ def demo(
 
         results = job.run(**given, progress=progress)
     for name, result in results.items():
-        display.study(result.summary, result.words, output / name)
+        getattr(display, name)(result, output / name)
 
 
 @app.command()
@@ -130,7 +132,7 @@ def lexicon(
     seed: Annotated[int, option("Clusters", "Fixes the split and the random starts.")] = LexiconOptions.seed,
     output: p.Output = Path("sociolect-lexicon"),
     overwrite: p.Overwrite = False,
-    note: Annotated[str, option("Output", "A line for the top of the report.", show_default=False)] = "",
+    note: p.Note = "",
     backend: p.Backend = "auto",
     workers: p.Workers = None,
     scheduler: p.Scheduler = None,
@@ -142,7 +144,84 @@ def lexicon(
         from .. import lexicon as job
 
         result = job.run(**given, progress=progress)
-    display.study(result.summary, result.words, output)
+    display.lexicon(result, output)
+
+
+@app.command(epilog="Example: sociolect winnow tweets.csv --label gender -o run/")
+def winnow(
+    inputs: p.OptionalInputs = None,
+    label: Annotated[str | None, option("Input", p.LABEL_HELP, metavar="COLUMN")] = None,
+    text: p.Text = None,
+    author: p.Author = None,
+    where: p.Where = None,
+    bins: p.Bins = None,
+    max_per_author: p.MaxPerAuthor = None,
+    keep_duplicates: p.KeepDuplicates = False,
+    encoding: p.Encoding = None,
+    sheet: p.Sheet = None,
+    ngrams: Annotated[str | None, option("Features", "Your own longer n-grams, one to a line.", metavar="FILE")] = None,
+    long_ngrams: Annotated[int, option("Features", "Otherwise, how many to choose.")] = WinnowOptions.long_ngrams,
+    alphabet: Annotated[
+        Literal["auto", "ascii", "learned"], option("Features", "auto learns one for other scripts.")
+    ] = "auto",
+    select: Annotated[int, option("Features", "How many to select; 0 skips this.")] = WinnowOptions.select,
+    selector: Annotated[str, option("Features", f"{', '.join(SELECTORS)}.", metavar="NAME")] = WinnowOptions.selector,
+    alpha: Annotated[str | None, option("Learning", "Promotions to try.", metavar="A,B")] = None,
+    beta: Annotated[str | None, option("Learning", "Demotions to try.", metavar="A,B")] = None,
+    margin: Annotated[str | None, option("Learning", "Margins to try.", metavar="A,B")] = None,
+    grid: Annotated[int, option("Learning", "Otherwise, how many alphas and betas to try.")] = WinnowOptions.grid,
+    tune_rows: Annotated[int | None, option("Learning", "Rows to tune on.", show_default="up to 40,000")] = None,
+    holdout: Annotated[
+        float | None, option("Learning", "The share of authors to score.", show_default=str(DEFAULT_HOLDOUT))
+    ] = None,
+    test: Annotated[str | None, option("Learning", "Score this labelled corpus instead.", metavar="INPUT")] = None,
+    seed: Annotated[int, option("Learning", "Fixes the split and the shuffle.")] = WinnowOptions.seed,
+    stream: Annotated[
+        bool, option("Stream", "Answer and learn from JSON Lines on standard input.", "--stream")
+    ] = False,
+    resume: Annotated[Path | None, option("Stream", "Start from this run's model.", metavar="RUN_DIR")] = None,
+    output: Annotated[
+        Path | None,
+        option(
+            "Output",
+            "The folder to write.",
+            "--output",
+            "-o",
+            metavar="DIR",
+            show_default="sociolect-winnow; none for a stream",
+        ),
+    ] = None,
+    overwrite: p.Overwrite = False,
+    note: p.Note = "",
+    backend: p.Backend = "auto",
+    workers: p.Workers = None,
+    scheduler: p.Scheduler = None,
+) -> None:
+    """Learn each class's characters and n-grams with Winnow, from a corpus or a live stream."""
+    given = p.job_arguments(locals())
+    if given.pop("stream"):
+        return _stream(given)
+    if given.pop("resume") or not inputs:
+        raise InputError("Give an INPUT to study, or --stream to read standard input. Only a stream can --resume.")
+    given["output"] = output or Path("sociolect-winnow")
+    with display.progress() as progress:
+        from .. import winnow as job
+
+        result = job.run(**given, progress=progress)
+    display.winnow(result, given["output"])
+
+
+def _stream(given: dict[str, Any]) -> None:
+    if given.pop("inputs") not in (None, [], ["-"]):
+        raise InputError("--stream reads standard input. To start from a corpus, study it first and --resume that run.")
+    batch_only = ("test", "holdout", "workers", "scheduler", "max_per_author", "tune_rows", "encoding")
+    if unused := [name for name in batch_only if given.pop(name) is not None] + ["backend gpu"] * (
+        given.pop("backend") == "gpu"
+    ):
+        raise InputError(f"--{unused[0].replace('_', '-')} does not apply to --stream.")
+    from .. import winnow_stream as job
+
+    display.stream(job.run(sys.stdin.buffer, sys.stdout, **given), given["output"])  # type: ignore[arg-type]
 
 
 @app.command()

@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import logging
 import re
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from rich.console import Console
 from rich.table import Table
 
 _SHOWN_CLASSES, _SHOWN_NOTES = 12, 5
+_SCORE_HEADINGS = ("Scored", "Accuracy", "95% interval", "Baseline")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 console = Console(markup=False, highlight=False, emoji=False)  # a corpus's text is never markup
@@ -33,34 +35,52 @@ def progress() -> Iterator[Callable[[str, int, int], None]]:
         yield lambda stage, done, total: bar.update(task, description=stage, completed=done, total=total + 1)
 
 
-def study(summary: dict[str, Any], words: Any, folder: Path) -> None:
-    if summary["options"]["note"]:
-        _say(summary["options"]["note"], style="bold yellow")
-    for role in ("input", "test", "target"):
-        if role in summary:
-            _tally(role.capitalize(), summary[role])
+def lexicon(result: Any, folder: Path) -> None:
+    summary, words = result.summary, result.words
+    _corpora(summary)
     first_rows = itertools.accumulate(summary["lists"].values(), initial=0)
     lists = [
         (name, f"{size:,}", " ".join(words["word"][first : first + min(size, 8)].to_pylist()))
         for (name, size), first in zip(summary["lists"].items(), first_rows, strict=False)
     ]
     _table(("List", "Words", "Surest"), lists, most=_SHOWN_CLASSES)
-    scores = [
-        (
-            s["model"],
-            s["unit"],
-            f"{s['n']:,}",
-            f"{s['value']:.1%}",
-            f"{s['low']:.1%} to {s['high']:.1%}",
-            f"{s['baseline']:.1%}",
-        )
-        for s in summary["scores"]
-        if s["variant"] == summary["scores"][0]["variant"]
-    ]
-    _table(("Model", "Per", "Scored", "Accuracy", "95% interval", "Baseline"), scores)
+    scores = [score for score in summary["scores"] if score["variant"] == summary["scores"][0]["variant"]]
+    _table(("Model", "Per", *_SCORE_HEADINGS), [(s["model"], s["unit"], *_score_cells(s)) for s in scores])
     _predicted(summary)
     _say(f"Clusters: {_pairs({f'per {unit}': count for unit, count in summary['clusters'].items()})}.")
     _say(f"Report: {folder / 'report.html'}")
+
+
+def winnow(result: Any, folder: Path) -> None:
+    summary, first = result.summary, result.summary["settings"][0]
+    _corpora(summary)
+    rows = [
+        (
+            f"{summary['features'][s['variant']]:,}",
+            "learning" if s["split"] == "stream" else "frozen",
+            s["unit"],
+            *_score_cells(s),
+        )
+        for s in summary["scores"]
+        if (s["model"], s["metric"]) == (first["model"], "accuracy")
+    ]
+    _table(("Features", "Weights", "Per", *_SCORE_HEADINGS), rows)
+    tuned = _pairs({key: first[key] for key in ("alpha", "beta", "margin")})
+    _say(f"Averaged Modified Balanced Winnow, tuned to {tuned}.")
+    if best := result.features["ngram"][:12].to_pylist():
+        _say(f"Best features: {' '.join(map(repr, best))}")
+    _say(f"Report: {folder / 'report.html'}")
+
+
+def stream(summary: dict[str, Any], folder: Path | None) -> None:
+    """On standard error, since the answers have standard output."""
+    tally = summary["stream"]
+    lines = [f"{tally['lines']:,} lines, {tally['unreadable']:,} unreadable, {tally['learned']:,} learned from."]
+    if tally["learned"]:
+        right, same = (tally[key] / tally["learned"] for key in ("right", "same_label_as_before"))
+        lines.append(f"Right before learning: {right:.1%}. Repeating the previous label would give {same:.1%}.")
+    lines.append(f"Model: {folder / 'model.json'}" if folder else "The model was not saved: -o DIR would keep it.")
+    print(*lines, sep="\n", file=sys.stderr)
 
 
 def prediction(summary: dict[str, Any], folder: Path) -> None:
@@ -110,6 +130,18 @@ def health(found: dict[str, Any]) -> None:
     _say(f"CPU cores: {found['cores']}. GPUs in use: {', '.join(found['gpus']) or 'none'}.")
     for line in found["advice"]:
         _say(line)
+
+
+def _corpora(summary: dict[str, Any]) -> None:
+    if summary["options"]["note"]:
+        _say(summary["options"]["note"], style="bold yellow")
+    for role in ("input", "test", "target"):
+        if role in summary:
+            _tally(role.capitalize(), summary[role])
+
+
+def _score_cells(s: dict[str, Any]) -> tuple[str, ...]:
+    return f"{s['n']:,}", f"{s['value']:.1%}", f"{100 * s['low']:.1f}-{s['high']:.1%}", f"{s['baseline']:.1%}"
 
 
 def _predicted(summary: dict[str, Any]) -> None:

@@ -7,18 +7,19 @@ import typer
 
 from ...corpus import InputError
 
+_NUMBER_LISTS = {"bins": "18,28", "alpha": "1.01,1.05", "beta": "0.95,0.99", "margin": "0.1,1.5"}
+
 
 def option(panel: str, text: str, *names: str, **more: Any) -> Any:
     return typer.Option(*names, help=text, rich_help_panel=panel, **more)
 
 
-Inputs = Annotated[
-    list[str],
-    typer.Argument(
-        metavar="INPUT...",
-        help="Files, folders, archives, patterns or URLs: CSV, JSON, Parquet, xlsx, ARFF, txt, PAN, blogs, AMBIENT.",
-    ),
-]
+_INPUTS = typer.Argument(
+    metavar="INPUT...",
+    help="Files, folders, archives, patterns or URLs: CSV, JSON, Parquet, xlsx, ARFF, txt, PAN, blogs, AMBIENT.",
+)
+Inputs = Annotated[list[str], _INPUTS]
+OptionalInputs = Annotated[list[str] | None, _INPUTS]
 LABEL_HELP = "The column with each author's class. 'folder' and 'file' work too."
 Text = Annotated[str | None, option("Input", "The text column, if its name is unusual.", metavar="COLUMN")]
 Author = Annotated[
@@ -35,6 +36,7 @@ Sheet = Annotated[
 
 Output = Annotated[Path, option("Output", "The folder to write.", "--output", "-o", metavar="DIR")]
 Overwrite = Annotated[bool, option("Output", "Replace what an earlier run wrote there.", "--overwrite")]
+Note = Annotated[str, option("Output", "A line for the top of the report.", show_default=False)]
 AsJson = Annotated[bool, option("Output", "Print JSON.", "--json")]
 
 Backend = Annotated[Literal["auto", "cpu", "gpu"], option("Compute", "auto takes a GPU only for large work.")]
@@ -50,8 +52,11 @@ def job_arguments(given: dict[str, Any]) -> dict[str, Any]:
         if not equals or column in where:
             raise InputError(f"--where takes COLUMN=A,B, once for each column, not {condition!r}.")
         where[column] = values.split(",")
+    return given | {"where": where} | {name: _numbers(name, given[name]) for name in _NUMBER_LISTS if name in given}
+
+
+def _numbers(name: str, typed: str | None) -> list[float]:
     try:
-        bins = [float(edge) for edge in given["bins"].split(",")] if given["bins"] else []
+        return [float(number) for number in typed.split(",")] if typed else []
     except ValueError:
-        raise InputError(f"--bins takes numbers such as 18,28, not {given['bins']!r}.") from None
-    return given | {"where": where, "bins": bins}
+        raise InputError(f"--{name} takes numbers such as {_NUMBER_LISTS[name]}, not {typed!r}.") from None

@@ -7,10 +7,9 @@ import pyarrow as pa
 
 from ..evaluation.scores import crosstab
 from ..lexicon_model import UNITS, LexiconModel, Sample
-from .page import Axis, fill
+from .page import HIGH, WIDE, Axis, fill
 
 _DOTS = 1200
-_WIDE, _HIGH = (52, 450), (300, 10)  # the plotting area, in pixels
 
 
 def render(summary: dict[str, Any], words: pa.Table, model: LexiconModel, clustered: dict[str, Sample]) -> str:
@@ -56,10 +55,10 @@ def _clusters(model: LexiconModel, unit: str, sample: Sample, scored: bool) -> d
     ]
     across, *up = (
         Axis(0, max(np.quantile(points[:, at], 0.99) * 1.15, 1e-4), *span)
-        for at, span in zip(shown, (_WIDE, _HIGH), strict=False)
+        for at, span in zip(shown, (WIDE, HIGH), strict=False)
     )
     heights = points[:, shown[1]] if up else sample.sizes
-    y = up[0] if up else Axis(1, 2.0 * max(heights.max(), 1), *_HIGH, log=True)
+    y = up[0] if up else Axis(1, 2.0 * max(heights.max(), 1), *HIGH, log=True)
     dots = np.random.default_rng(0).permutation(len(points))[:_DOTS]
     return {
         "rows": rows,
@@ -95,6 +94,6 @@ def _sweep(scores: list[dict[str, Any]], unit: str, classes: list[str]) -> dict[
         "lines": list(lines.values()),
         "ratios": ratios,
         "baseline": scores[0]["baseline"],
-        "x": Axis(ratios[0] - 0.05, ratios[-1] + 0.05, *_WIDE),
-        "y": Axis(max(0, min(values) - 0.02), min(1, max(values) + 0.04), *_HIGH),
+        "x": Axis(ratios[0] - 0.05, ratios[-1] + 0.05, *WIDE),
+        "y": Axis(max(0, min(values) - 0.02), min(1, max(values) + 0.04), *HIGH),
     }

@@ -9,6 +9,8 @@ import jinja2
 # The Okabe-Ito colours, which readers with colour blindness can tell apart.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")
 
+WIDE, HIGH = (52, 450), (300, 10)  # the plotting area, in pixels
+
 
 @dataclass(frozen=True)
 class Axis:

@@ -1,0 +1,45 @@
+"""The columns that every study's tables of rows and of authors start with."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from ..corpus.roster import REASONS, Roster
+
+_SIDES = ("train", "test")
+
+
+def identities(roster: Roster, held: np.ndarray | None) -> tuple[dict[str, Any], dict[str, Any]]:
+    """For every row, and for every author who has a row in use. `held` marks a labelled corpus's scored side."""
+    documents = np.bincount(roster.author[roster.used])
+    authors, scored = np.flatnonzero(documents), roster.used & (False if held is None else held)
+    by_row = {"row": np.arange(1, len(scored) + 1), "author": named(roster.ids, roster.author)}
+    by_author, author_scored = {"author": roster.ids.take(authors)}, np.bincount(roster.author, scored)[authors] > 0
+    if held is not None:
+        by_row |= {"label": named(roster.classes, roster.label), "side": named(_SIDES, held)}
+        by_author |= {
+            "label": named(roster.classes, roster.author_labels()[authors]),
+            "side": named(_SIDES, author_scored),
+        }
+    by_row |= {"scored": scored, "dropped": named(REASONS, roster.dropped)}
+    return by_row, by_author | {"scored": author_scored, "documents": documents[authors]}
+
+
+def with_files(by_row: pa.Table, rows: pa.Table) -> pa.Table:
+    """The reader of text files always keeps their names, since a row's number would not tell which it is."""
+    if {"folder", "file"} <= set(rows.column_names):
+        return by_row.add_column(1, "folder", rows["folder"]).add_column(2, "file", rows["file"])
+    return by_row
+
+
+def predicted_counts(assignments: pa.Table) -> dict[str, int]:
+    """How many of the rows in use went to each class."""
+    counts = assignments["predicted"].filter(assignments["dropped"].is_null()).value_counts()
+    return dict(sorted((row["values"], row["counts"]) for row in counts.to_pylist()))
+
+
+def named(names: Sequence[str], numbers: np.ndarray) -> pa.Array:
+    """The name of each number, or null for -1."""
+    return pa.DictionaryArray.from_arrays(pa.array(numbers.astype(np.int32), mask=numbers < 0), pa.array(names))

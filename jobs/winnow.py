@@ -1,0 +1,317 @@
+"""Winnow on character n-grams, after Deitrick and colleagues (2012).
+
+1. Count characters, their pairs and a few longer n-grams in every document.
+2. On the training side, rank the features and keep the best, and tune alpha, beta and the margin.
+3. Learn from the training side as one shuffled stream.
+4. Score the other side with the weights frozen, and again as the rest of the stream, learning after each answer.
+"""
+
+import contextlib
+import functools
+import itertools
+import os
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from dask import delayed
+from dask.delayed import Delayed
+
+from ..cluster import streams
+from ..cluster.runner import Progress, Runner, Stage, open_runner
+from ..corpus import InputError
+from ..corpus.columns import Request
+from ..corpus.decoding import decode
+from ..corpus.roster import LENGTH
+from ..corpus.sources import Sources, names_of, open_corpus
+from ..kernels.alphabet import choose_ngrams, sample_size, words_holding
+from ..kernels.buffers import first_within
+from ..kernels.characters import MAX_GIVEN, MAX_LENGTH
+from ..kernels.counting import hash_each
+from ..kernels.engines import Backend
+from ..kernels.ranking import Ranking
+from ..kernels.sparse import Rows
+from ..kernels.winnow import AVERAGED, PLAIN, Learner, Setting, decide
+from . import runs
+from .assignments import with_files
+from .evaluation.scores import accuracy, crosstab, precision_and_recall
+from .options import DEFAULT_HOLDOUT, MARGINS, WinnowOptions
+from .report.winnow import render
+from .sides import Sides, read_sides
+from .winnow_model import WinnowModel, author_means
+
+FILES = (
+    "features.csv",
+    "rankings.parquet",
+    "tuning.csv",
+    "assignments.parquet",
+    "authors.parquet",
+    "model.json",
+    "report.html",
+)
+ALL, SELECTED = "all features", "selected features"
+MODELS = {
+    "averaged-mbw": (True, AVERAGED),
+    "mbw": (True, PLAIN),
+    "averaged-bw": (False, AVERAGED),
+    "bw": (False, PLAIN),
+}
+
+_RANKED_ROWS, _RANKED_BYTES = 50_000, 6 << 20
+_TUNED_ROWS, _TUNED_BYTES, _FOLDS = 40_000, 5 << 20, 4
+_CURVE_POINTS = 50
+
+
+@dataclass(frozen=True)
+class Result:
+    """What the run's folder holds."""
+
+    summary: dict[str, Any]
+    features: pa.Table
+    rankings: pa.Table
+    tuning: pa.Table
+    assignments: pa.Table
+    authors: pa.Table
+    model: WinnowModel
+
+
+@dataclass(frozen=True)
+class _Stream:
+    """The rows in use, shuffled, with the training side's first."""
+
+    rows: np.ndarray
+    labels: np.ndarray
+    authors: np.ndarray
+    n_training: int
+    n_classes: int
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    learner: Learner  # as the training side left it
+    curve: list[tuple[int, float]]
+    scores: list[dict[str, Any]]
+    confusion: dict[str, np.ndarray]
+
+
+def run(
+    inputs: Sources,
+    label: str,
+    *,
+    output: runs.Folder | None = None,
+    overwrite: bool = False,
+    test: Sources | None = None,
+    backend: Backend = "auto",
+    workers: int | None = None,
+    scheduler: Any = None,
+    progress: Progress | None = None,
+    **settings: Any,
+) -> Result:
+    """Run the study on paths or tables. `settings` are the fields of `WinnowOptions`.
+
+    Nothing is written unless `output` names a folder.
+    """
+    options = _settle(WinnowOptions(label=label, **settings), test is not None)
+    output, request = runs.choose_folder(output, overwrite, FILES, [inputs, test]), Request.of(options)
+
+    with contextlib.ExitStack() as stack:
+        pieces = stack.enter_context(open_corpus(inputs, request))
+        second = None if test is None else stack.enter_context(open_corpus(test, request.for_second_corpus(True)))
+        runner = stack.enter_context(open_runner(backend, workers, scheduler, progress))
+        sides = read_sides(runner, pieces, second, options, options.holdout or 0, options.seed, keep_texts=True)
+        stream, classes = _shuffle(sides, options.seed), sides.roster.classes
+        lengths = sides.corpus.rows[LENGTH].to_numpy()[stream.rows[: stream.n_training]]
+
+        with runner.stage("n-grams", "numba"):
+            sample = streams.sample_texts(runner, sides.corpus, stream.rows[: sample_size(lengths)])
+            vocabulary = choose_ngrams(
+                sample, stream.labels[: len(sample)], options.alphabet, read_ngrams(options), options.long_ngrams
+            )
+        with runner.stage("features") as stage:
+            counts = streams.stream_counts(runner, stage, sides.corpus, vocabulary)
+            variants, names = {ALL: (counts, len(vocabulary))}, pa.array(list(vocabulary.columns))
+
+        features = rankings = pa.table({"ngram": names[:0]})
+        if options.select:
+            with runner.stage("select", "numba") as stage:
+                chosen, rankings = _select(runner, stage, counts, names, stream, lengths, options)
+                variants[SELECTED] = runner.persist([delayed(_keep)(counts, chosen, len(names))])[0], len(chosen)
+                features = _describe(runner, rankings.take(chosen), variants[SELECTED][0], stream, classes, sample)
+
+        with runner.stage("tune") as stage:
+            best, tuning = _tune(runner, stage, variants, stream, lengths, sides.roster.ids, options)
+
+        with runner.stage("learn", "numba"):
+            shared, split = delayed(stream, traverse=False), "holdout" if test is None else "test"
+            tasks = [
+                delayed(_study)(*variants[variant], shared, setting, name, variant, split, options.seed)
+                for (variant, name), setting in best.items()
+            ]
+            outcomes = dict(zip(best, runner.compute(tasks), strict=True))
+
+        with runner.stage("assign", "numba"):
+            first, columns = (
+                next(iter(outcomes.values())),
+                {role: getattr(options, role) for role in ("text", "author", "label")},
+            )
+            model = WinnowModel(classes, vocabulary, first.learner, columns, list(options.bins), first.confusion)
+            (scores,) = runner.compute([delayed(first.learner, traverse=False).score(counts)[AVERAGED]])
+            assignments, authors = model.assignments(sides.roster, scores, sides.held)
+            assignments = with_files(assignments, sides.corpus.rows)
+
+    sources = {"inputs": names_of(inputs)} | ({} if test is None else {"test": names_of(test)})
+    summary = runs.summarise(
+        "winnow",
+        sources | asdict(options),
+        runner,
+        scores=[score for outcome in outcomes.values() for score in outcome.scores],
+        **sides.tallies,
+        features={variant: width for variant, (_, width) in variants.items()},
+        settings=[{"model": name, "variant": variant, **asdict(setting)} for (variant, name), setting in best.items()],
+    )
+    if output is not None:
+        curves = {key: outcome.curve for key, outcome in outcomes.items()}
+        sizes = np.bincount(stream.labels[: stream.n_training], minlength=len(classes)).tolist()
+        report = functools.partial(render, summary, features, tuning, model, curves, sizes)
+        contents = (features, rankings, tuning, assignments, authors, model.to_json(), report)
+        runs.write_folder(output, overwrite, dict(zip(FILES, contents, strict=True)), summary)
+    return Result(summary, features, rankings, tuning, assignments, authors, model)
+
+
+def read_ngrams(options: WinnowOptions) -> list[str] | None:
+    """The user's own longer n-grams. A file has one on each line, and its spaces count."""
+    given = options.ngrams
+    if isinstance(given, str | os.PathLike):
+        lines = decode(Path(given).expanduser().read_bytes(), str(given), options.encoding)[0]
+        given = list(filter(None, lines.replace("\r", "\n").split("\n")))
+    if given is not None and (len(given) > MAX_GIVEN or not all(0 < len(ngram) <= MAX_LENGTH for ngram in given)):
+        raise InputError(
+            f"--ngrams takes up to {MAX_GIVEN:,} n-grams, one to a line, of up to {MAX_LENGTH} characters."
+        )
+    return None if given is None else list(given)
+
+
+def _settle(options: WinnowOptions, has_test: bool) -> WinnowOptions:
+    if has_test and options.holdout:
+        raise InputError("--holdout and --test each say which rows to score. Give one of them.")
+    holdout = options.holdout if options.holdout is not None else 0.0 if has_test else DEFAULT_HOLDOUT
+    return replace(options, holdout=holdout, ngrams=read_ngrams(options))
+
+
+def _shuffle(sides: Sides, seed: int) -> _Stream:
+    """It starts from the roster's own order, so no order of the input, such as by label, can reach the stream."""
+    roster, random = sides.roster, np.random.default_rng(seed)
+    training, scored = (random.permutation(roster.order[side[roster.order]]) for side in (sides.training, sides.scored))
+    rows = np.r_[training, scored]
+    return _Stream(rows, roster.label[rows], roster.author[rows], len(training), len(roster.classes))
+
+
+def _select(
+    runner: Runner,
+    stage: Stage,
+    counts: Delayed,
+    names: pa.Array,
+    stream: _Stream,
+    lengths: np.ndarray,
+    options: WinnowOptions,
+) -> tuple[np.ndarray, pa.Table]:
+    """The chosen columns, the best first, and every column's scores."""
+    n_rows = first_within(lengths, _RANKED_ROWS, _RANKED_BYTES)
+    ranking = delayed(Ranking)(
+        counts.take(stream.rows[:n_rows]), len(names), stream.labels[:n_rows], seed=options.seed, backend=runner.backend
+    )
+    (chosen, ranks, scores), engine = runner.compute(
+        [ranking.select(options.selector, options.select), ranking.relief_engine]
+    )
+    stage.engines.update([engine] if "relief_f" in scores else [])
+    return chosen, pa.table({"ngram": names, "mean_rank": ranks} | scores)
+
+
+def _keep(counts: Rows, chosen: np.ndarray, width: int) -> Rows:
+    targets = np.full(width, -1)
+    targets[chosen] = np.arange(len(chosen))
+    return counts.move(targets).narrowed()
+
+
+def _describe(
+    runner: Runner, features: pa.Table, counts: Delayed, stream: _Stream, classes: list[str], sample: pa.ChunkedArray
+) -> pa.Table:
+    """With their counts in each class's training rows, and the words they occur in."""
+    training = slice(stream.n_training)
+    by_class = counts.take(stream.rows[training]).by_group(stream.labels[training], len(classes)).dense(len(features))
+    words = delayed(words_holding)(sample, stream.authors[: len(sample)], features["ngram"].to_pylist())
+    by_class, words = runner.compute([by_class, words])
+    for name, column in zip(classes, by_class, strict=True):
+        features = features.append_column(f"count_{name}", pa.array(column))
+    return features.append_column("words", pa.array([" ".join(some) for some in words]))
+
+
+def _grid(options: WinnowOptions) -> list[Setting]:
+    steps = [float(f"{step:.3g}") for step in np.geomspace(0.005, 0.5, options.grid)]
+    alphas, betas = options.alpha or [round(1 + s, 9) for s in steps], options.beta or [round(1 - s, 9) for s in steps]
+    rules = [*((margin, True) for margin in options.margin or MARGINS), (0.0, False)]
+    return [Setting(alpha, beta, *rule) for rule, alpha, beta in itertools.product(rules, alphas, betas)]
+
+
+def _tune(
+    runner: Runner,
+    stage: Stage,
+    variants: dict[str, tuple[Delayed, int]],
+    stream: _Stream,
+    lengths: np.ndarray,
+    ids: pa.Array,
+    options: WinnowOptions,
+) -> tuple[dict[tuple[str, str], Setting], pa.Table]:
+    """Each variant's and model's best setting, judged on training authors that it did not learn from."""
+    share = 1 / min(8, stream.n_classes if stream.n_classes > 2 else 1)
+    limits = (options.tune_rows, np.inf) if options.tune_rows else (_TUNED_ROWS * share, _TUNED_BYTES * share)
+    n_rows, grid = first_within(lengths, *limits), _grid(options)
+    n_folds = int(np.clip(min(limits[0] / n_rows, limits[1] / lengths[:n_rows].sum()), 1, _FOLDS))
+    fold = np.unique(hash_each(ids, options.seed + 1)[stream.authors[:n_rows]], return_inverse=True)[1] % _FOLDS
+    checked = [fold == number for number in range(min(n_folds, fold.max() + 1))]
+
+    best, tried = {}, []
+    for variant, (counts, width) in variants.items():
+        (rows,) = runner.persist([counts.take(stream.rows[:n_rows])])
+        right = streams.tune(runner, stage, rows, stream.labels[:n_rows], (width, stream.n_classes), checked, grid)
+        for name, (modified, kind) in MODELS.items():
+            cells = {
+                cell: share
+                for cell, share in zip(grid, right[:, kind].tolist(), strict=True)
+                if cell.modified == modified
+            }
+            best[variant, name] = max(cells, key=cells.__getitem__)
+            tried += [(variant, name, cell.alpha, cell.beta, cell.margin, share) for cell, share in cells.items()]
+    names = ("variant", "model", "alpha", "beta", "margin", "accuracy")
+    return best, pa.table(dict(zip(names, zip(*tried, strict=True), strict=True)))
+
+
+def _study(
+    counts: Rows, width: int, stream: _Stream, setting: Setting, name: str, variant: str, split: str, seed: int
+) -> _Outcome:
+    kind, learner = MODELS[name][1], Learner.untrained(setting, width, stream.n_classes)
+    (training, held), (known, truth) = (
+        np.split(values, [stream.n_training]) for values in (stream.rows, stream.labels)
+    )
+    early = learner.read(counts, known, training)[kind]
+    answers = {split: learner.score(counts, held)[kind], "stream": learner.copy().read(counts, truth, held)[kind]}
+
+    wrong = decide(np.concatenate([early, answers["stream"]])) != stream.labels
+    windows = np.array_split(wrong, max(1, min(_CURVE_POINTS, len(wrong) // 20)))
+    curve = list(
+        zip(itertools.accumulate(map(len, windows)), (float(window.mean()) for window in windows), strict=True)
+    )
+
+    outcome, authors = _Outcome(learner, curve, [], {}), stream.authors[stream.n_training :]
+    for way, scores in answers.items() if len(held) else ():
+        means, firsts = author_means(scores, authors)
+        for unit, guesses, rows in (("document", decide(scores), slice(None)), ("author", decide(means), firsts)):
+            judged = truth[rows], guesses, authors[rows]
+            about = {"model": name, "variant": variant, "split": way, "unit": unit}
+            metrics = [accuracy(*judged, seed), *precision_and_recall(*judged, stream.n_classes, seed)]
+            outcome.scores.extend(about | metric for metric in metrics)
+            if way == split:
+                outcome.confusion[unit] = crosstab(truth[rows], guesses, stream.n_classes, stream.n_classes)
+    return outcome

@@ -1,0 +1,85 @@
+"""What a run of `winnow` saves: enough to predict, and to go on learning."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from dask import delayed
+
+from ..cluster import streams
+from ..cluster.partitions import Counted
+from ..cluster.runner import Runner
+from ..corpus import InputError
+from ..corpus.roster import Roster
+from ..kernels.characters import Vocabulary
+from ..kernels.winnow import AVERAGED, Learner, Setting, decide
+from .assignments import identities, named
+from .runs import FORMAT
+
+
+@dataclass
+class WinnowModel:
+    """Averaged Modified Balanced Winnow on all features."""
+
+    classes: list[str]
+    vocabulary: Vocabulary
+    learner: Learner
+    columns: dict[str, str | None]  # the run's --text, --author and --label
+    bins: list[float] = field(default_factory=list)
+    confusion: dict[str, Any] = field(default_factory=dict)  # by unit: true by predicted class, where scored
+
+    reads_texts = True
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "format": FORMAT,
+            "job": "winnow",
+            "columns": self.columns,
+            "bins": self.bins,
+            "classes": self.classes,
+            "confusion": self.confusion,
+            "ngrams": list(self.vocabulary.columns),
+            "setting": asdict(self.learner.setting),
+            "steps": self.learner.steps,
+            "weights": self.learner.weights,
+        }
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> "WinnowModel":
+        weights, steps = np.array(saved["weights"], float), np.array(saved["steps"], np.int64)
+        learner, vocabulary = Learner(Setting(**saved["setting"]), weights, steps), Vocabulary(saved["ngrams"])
+        blank = Learner.untrained(learner.setting, len(vocabulary), len(saved["classes"]))
+        if (weights.shape, steps.shape) != (blank.weights.shape, blank.steps.shape):
+            raise ValueError("its weights do not match its n-grams and classes")
+        return cls(saved["classes"], vocabulary, learner, saved["columns"], saved["bins"], saved["confusion"])
+
+    def predict(self, runner: Runner, corpus: Counted, roster: Roster) -> tuple[pa.Table, pa.Table]:
+        if len(self.classes) < 2:
+            raise InputError("The model has met fewer than two classes. Resume its stream with more labelled lines.")
+        with runner.stage("features") as stage:
+            parts = streams.count_ngrams(runner, stage, corpus, self.vocabulary)
+        with runner.stage("assign", "numba"):
+            learner = delayed(self.learner, traverse=False)
+            scores = runner.compute([learner.score(part)[AVERAGED] for part in parts])
+            return self.assignments(roster, np.concatenate(scores))
+
+    def assignments(
+        self, roster: Roster, scores: np.ndarray, held: np.ndarray | None = None
+    ) -> tuple[pa.Table, pa.Table]:
+        """A table of every row, and one of every author who has a row in use."""
+        by_row, by_author = identities(roster, held)
+        means = author_means(scores[roster.used], roster.author[roster.used])[0]
+        return pa.table(by_row | self._columns(scores)), pa.table(by_author | self._columns(means))
+
+    def _columns(self, scores: np.ndarray) -> dict[str, Any]:
+        names = ["score"] if scores.shape[1] == 1 else [f"score_{name}" for name in self.classes]
+        return dict(zip(names, scores.T.copy(), strict=True)) | {"predicted": named(self.classes, decide(scores))}
+
+
+def author_means(scores: np.ndarray, authors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mean scores of each author present, in rising order of their numbers, and a row of each."""
+    _, first, numbers = np.unique(authors, return_index=True, return_inverse=True)
+    return np.stack([np.bincount(numbers, column) for column in scores.T], axis=1) / np.bincount(numbers)[
+        :, None
+    ], first
