@@ -16,7 +16,7 @@ _NUMBER = re.compile(r"#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}")
 def unescape_column(table: pa.Table, name: str = "text") -> pa.Table:
     """Decode as often as the text was escaped, so that doing it again changes nothing.
 
-    An entity needs its semicolon: a bare `&copy=1` or `R&notes` is the author's own text.
+    But for `&nbsp`, an entity needs its semicolon: a bare `&copy=1` or `R&notes` is the author's own text.
     """
     column = pa.chunked_array(map(_unescape, table[name].chunks), pa.large_string())
     return table.set_column(table.schema.get_field_index(name), name, column)
@@ -46,4 +46,4 @@ def _meaning(chain: str) -> str:
         character = html.unescape(f"&{name};") if _NUMBER.fullmatch(name) else html.entities.html5.get(f"{name};")
         if character != "&":
             return "&" + ";".join(names[at:]) if character is None else character + ";".join(names[at + 1 :])
-    return "&"
+    return "\xa0" if names[-1] else "&"

@@ -7,7 +7,7 @@ from numba.extending import register_jitable
 
 _TAB, _LF, _CR, _SPACE, _QUOTE, _AMPERSAND, _SEMICOLON, _HASH, _BRACKET = b'\t\n\r "&;#]'
 _OPEN, _END, _CLOSE = (np.frombuffer(tag, np.uint8) for tag in (b"<document><![CDATA[", b"]]>", b"</document>"))
-_LONGEST_ENTITY = 32
+_NBSP, _LONGEST_ENTITY = np.frombuffer(b"nbsp", np.uint8), 32
 
 _memchr = types.ExternalFunction("memchr", types.uintp(types.uintp, types.intc, types.uintp))
 
@@ -161,6 +161,8 @@ def entity_bounds(data: np.ndarray, offsets: np.ndarray) -> np.ndarray:
             elif not (97 <= (byte | 32) <= 122 or 48 <= byte <= 57 or byte == _HASH):
                 break
             at += 1
+        if at >= end + len(_NBSP) and _has(data, end, _NBSP):  # often typed without its semicolon
+            end += len(_NBSP)
         if end > start + 1:
             bounds.extend((start, end))
         start = _find(data, _AMPERSAND, end, offsets[-1])

@@ -38,4 +38,4 @@ def test_what_only_looks_like_an_entity_stays():
 
 
 def test_entities_are_not_words_in_any_format():
-    assert inspect.run(pa.table({"text": ["fish&nbsp;&amp;amp; chips"]}))["words"] == 2
+    assert inspect.run(pa.table({"text": ["fish&nbsp;&amp;amp; &nbsp&amp;nbspchips &nbsp"]}))["words"] == 2
