@@ -8,6 +8,7 @@ import polars as pl
 from scipy import sparse
 
 from sociolect.jobs import convert, winnow
+from sociolect.jobs.winnow_tuning import MODELS
 from sociolect.kernels import CharacterVectorizer, RankerSelector, WinnowClassifier
 
 GENDERS, SEEDS, PAPER_ROWS = ["male", "female"], range(20), 1547
@@ -24,7 +25,7 @@ def frozen(path):
         runs = [winnow.run(path, "gender", where={"gender": GENDERS}, seed=seed, **settings) for seed in SEEDS]
         scores = pl.DataFrame([score for run in runs for score in run.summary["scores"]])
         scores = scores.filter(split="holdout", unit="document", metric="accuracy")
-        for model in winnow.MODELS:
+        for model in MODELS:
             values = [scores.filter(model=model, variant=name)["value"] for name in (winnow.ALL, winnow.SELECTED)]
             print(f"| `{model}`, {how} | {' | '.join(spread(some.to_numpy()) for some in values)} |")
     print("Baseline:", spread(scores["baseline"].to_numpy()))

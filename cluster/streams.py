@@ -1,6 +1,7 @@
 """The passes that turn a corpus's texts into one stream of n-gram counts, and try settings on it."""
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -52,19 +53,19 @@ def tune(
     settings: Sequence[winnow.Setting],
 ) -> np.ndarray:
     """Each setting's accuracy, plain and averaged, over the `checked` rows of each fold. A GPU gets one long task."""
-    on_gpu = runner.client is None and runner.backend == "gpu"
+    (n_entries,) = runner.compute([rows.counts.size])
+    engine = functools.partial(winnow.grid_engine, runner.backend, len(settings) * len(checked), shape[1], n_entries)
+    on_gpu = runner.client is None and engine() == "cupy"  # a cluster's workers each decide for themselves
     n_shares = 1 if on_gpu else min(len(settings), runner.n_threads)
     tasks = [
-        delayed(_count_right)(
-            delayed(settings[at::n_shares], traverse=False), rows, labels, shape, mask, runner.backend
-        )
+        delayed(_count_right)(delayed(settings[at::n_shares], traverse=False), rows, labels, shape, mask, engine)
         for mask in checked
         for at in range(n_shares)
     ]
     right = np.zeros((len(settings), 2))
-    for number, (counts, engine) in enumerate(runner.compute(tasks)):
+    for number, (counts, used) in enumerate(runner.compute(tasks)):
         right[number % n_shares :: n_shares] += counts
-        stage.engines.add(engine)
+        stage.engines.add(used)
     return right / sum(mask.sum() for mask in checked)
 
 
@@ -83,7 +84,7 @@ def _count_right(
     labels: np.ndarray,
     shape: tuple[int, int],
     is_checked: np.ndarray,
-    backend: Backend,
+    choose_engine: Callable[[], str],
 ) -> tuple[np.ndarray, str]:
-    engine = winnow.grid_engine(backend, len(settings), shape[1], len(rows.counts))
+    engine = choose_engine()
     return winnow.count_right(settings, rows, labels, shape, is_checked, engine), engine

@@ -107,7 +107,7 @@ def make_roster(rows: pa.Table, selection: Selection, test_from: int | None = No
         drop("author_in_test", tested & (np.arange(len(rows)) < test_from))
     drop("conflicting_labels", _disagree(author, label, dropped == USED))
     if selection.max_per_author:
-        drop("over_limit", _rank_within(author, dropped == USED) >= selection.max_per_author)
+        drop("over_limit", rank_within(author, dropped == USED) >= selection.max_per_author)
     if not selection.keep_duplicates:
         eligible, text = (dropped == USED) & (lengths >= MIN_DUPLICATE_BYTES), number_texts(rows)
         drop(
@@ -153,7 +153,7 @@ def _disagree(groups: np.ndarray, values: np.ndarray, among: np.ndarray) -> np.n
     return _least(groups, values, among) < -_least(groups, -values, among)
 
 
-def _rank_within(groups: np.ndarray, among: np.ndarray) -> np.ndarray:
+def rank_within(groups: np.ndarray, among: np.ndarray) -> np.ndarray:
     """How many earlier rows each row's group has."""
     rows = np.flatnonzero(among)
     rows = rows[np.argsort(groups[rows], kind="stable")]

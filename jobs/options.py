@@ -85,7 +85,7 @@ class WinnowOptions(StudyOptions):
             len(self.alpha or range(self.grid)) * len(self.beta or range(self.grid)) * len(self.margin or MARGINS)
         )
         rules = {
-            "--long-ngrams is from 0 to 20,000": 0 <= self.long_ngrams <= 20_000,
+            "--long-ngrams is from 0 to 5,000": 0 <= self.long_ngrams <= 5000,
             "--alphabet is auto, ascii or learned": self.alphabet in ("auto", "ascii", "learned"),
             "--select is a number of features, or 0 for no selection": self.select >= 0,
             f"--selector is one of {', '.join(SELECTORS)}": self.selector in SELECTORS,

@@ -24,23 +24,23 @@ from ..cluster.runner import Progress, Runner, Stage, open_runner
 from ..corpus import InputError
 from ..corpus.columns import Request
 from ..corpus.decoding import decode
-from ..corpus.roster import LENGTH
 from ..corpus.sources import Sources, names_of, open_corpus
 from ..kernels.alphabet import choose_ngrams, sample_size, words_holding
 from ..kernels.buffers import first_within
-from ..kernels.characters import MAX_GIVEN, MAX_LENGTH
-from ..kernels.counting import hash_each
+from ..kernels.characters import MAX_GIVEN_BYTES, MAX_LENGTH
 from ..kernels.engines import Backend
 from ..kernels.ranking import Ranking
 from ..kernels.sparse import Rows
-from ..kernels.winnow import AVERAGED, PLAIN, Learner, Setting, decide
+from ..kernels.winnow import AVERAGED, Learner, Setting, decide
 from . import runs
 from .assignments import with_files
 from .evaluation.scores import accuracy, crosstab, precision_and_recall
-from .options import DEFAULT_HOLDOUT, MARGINS, WinnowOptions
+from .options import DEFAULT_HOLDOUT, WinnowOptions
 from .report.winnow import render
-from .sides import Sides, read_sides
+from .shuffling import Shuffled
+from .sides import read_sides
 from .winnow_model import WinnowModel, author_means
+from .winnow_tuning import MODELS, tune
 
 FILES = (
     "features.csv",
@@ -52,15 +52,8 @@ FILES = (
     "report.html",
 )
 ALL, SELECTED = "all features", "selected features"
-MODELS = {
-    "averaged-mbw": (True, AVERAGED),
-    "mbw": (True, PLAIN),
-    "averaged-bw": (False, AVERAGED),
-    "bw": (False, PLAIN),
-}
 
 _RANKED_ROWS, _RANKED_BYTES = 50_000, 6 << 20
-_TUNED_ROWS, _TUNED_BYTES, _FOLDS = 40_000, 5 << 20, 4
 _CURVE_POINTS = 50
 
 
@@ -75,17 +68,6 @@ class Result:
     assignments: pa.Table
     authors: pa.Table
     model: WinnowModel
-
-
-@dataclass(frozen=True)
-class _Stream:
-    """The rows in use, shuffled, with the training side's first."""
-
-    rows: np.ndarray
-    labels: np.ndarray
-    authors: np.ndarray
-    n_training: int
-    n_classes: int
 
 
 @dataclass(frozen=True)
@@ -121,13 +103,13 @@ def run(
         second = None if test is None else stack.enter_context(open_corpus(test, request.for_second_corpus(True)))
         runner = stack.enter_context(open_runner(backend, workers, scheduler, progress))
         sides = read_sides(runner, pieces, second, options, options.holdout or 0, options.seed, keep_texts=True)
-        stream, classes = _shuffle(sides, options.seed), sides.roster.classes
-        lengths = sides.corpus.rows[LENGTH].to_numpy()[stream.rows[: stream.n_training]]
+        stream, classes = Shuffled.of(sides, options.seed), sides.roster.classes
 
         with runner.stage("n-grams", "numba"):
-            sample = streams.sample_texts(runner, sides.corpus, stream.rows[: sample_size(lengths)])
+            sample = stream.sample(sample_size)
+            texts = streams.sample_texts(runner, sides.corpus, sample.rows)
             vocabulary = choose_ngrams(
-                sample, stream.labels[: len(sample)], options.alphabet, read_ngrams(options), options.long_ngrams
+                texts, sample.labels, options.alphabet, read_ngrams(options), options.long_ngrams
             )
         with runner.stage("features") as stage:
             counts = streams.stream_counts(runner, stage, sides.corpus, vocabulary)
@@ -136,12 +118,14 @@ def run(
         features = rankings = pa.table({"ngram": names[:0]})
         if options.select:
             with runner.stage("select", "numba") as stage:
-                chosen, rankings = _select(runner, stage, counts, names, stream, lengths, options)
+                chosen, rankings = _select(runner, stage, counts, names, stream, options)
                 variants[SELECTED] = runner.persist([delayed(_keep)(counts, chosen, len(names))])[0], len(chosen)
-                features = _describe(runner, rankings.take(chosen), variants[SELECTED][0], stream, classes, sample)
+                features = _with_counts(runner, rankings.take(chosen), variants[SELECTED][0], stream, classes)
+                words = words_holding(texts, sample.authors, features["ngram"].to_pylist())
+                features = features.append_column("words", pa.array(map(" ".join, words)))
 
         with runner.stage("tune") as stage:
-            best, tuning = _tune(runner, stage, variants, stream, lengths, sides.roster.ids, options)
+            best, tuning = tune(runner, stage, variants, stream, options)
 
         with runner.stage("learn", "numba"):
             shared, split = delayed(stream, traverse=False), "holdout" if test is None else "test"
@@ -152,11 +136,8 @@ def run(
             outcomes = dict(zip(best, runner.compute(tasks), strict=True))
 
         with runner.stage("assign", "numba"):
-            first, columns = (
-                next(iter(outcomes.values())),
-                {role: getattr(options, role) for role in ("text", "author", "label")},
-            )
-            model = WinnowModel(classes, vocabulary, first.learner, columns, list(options.bins), first.confusion)
+            first = next(iter(outcomes.values()))
+            model = WinnowModel.of(options, classes, vocabulary, first.learner, first.confusion)
             (scores,) = runner.compute([delayed(first.learner, traverse=False).score(counts)[AVERAGED]])
             assignments, authors = model.assignments(sides.roster, scores, sides.held)
             assignments = with_files(assignments, sides.corpus.rows)
@@ -186,9 +167,9 @@ def read_ngrams(options: WinnowOptions) -> list[str] | None:
     if isinstance(given, str | os.PathLike):
         lines = decode(Path(given).expanduser().read_bytes(), str(given), options.encoding)[0]
         given = list(filter(None, lines.replace("\r", "\n").split("\n")))
-    if given is not None and (len(given) > MAX_GIVEN or not all(0 < len(ngram) <= MAX_LENGTH for ngram in given)):
+    if given and (len("".join(given).encode()) > MAX_GIVEN_BYTES or not all(0 < len(n) <= MAX_LENGTH for n in given)):
         raise InputError(
-            f"--ngrams takes up to {MAX_GIVEN:,} n-grams, one to a line, of up to {MAX_LENGTH} characters."
+            f"--ngrams takes one to a line, of up to {MAX_LENGTH} characters, and {MAX_GIVEN_BYTES:,} bytes in all."
         )
     return None if given is None else list(given)
 
@@ -200,27 +181,13 @@ def _settle(options: WinnowOptions, has_test: bool) -> WinnowOptions:
     return replace(options, holdout=holdout, ngrams=read_ngrams(options))
 
 
-def _shuffle(sides: Sides, seed: int) -> _Stream:
-    """It starts from the roster's own order, so no order of the input, such as by label, can reach the stream."""
-    roster, random = sides.roster, np.random.default_rng(seed)
-    training, scored = (random.permutation(roster.order[side[roster.order]]) for side in (sides.training, sides.scored))
-    rows = np.r_[training, scored]
-    return _Stream(rows, roster.label[rows], roster.author[rows], len(training), len(roster.classes))
-
-
 def _select(
-    runner: Runner,
-    stage: Stage,
-    counts: Delayed,
-    names: pa.Array,
-    stream: _Stream,
-    lengths: np.ndarray,
-    options: WinnowOptions,
+    runner: Runner, stage: Stage, counts: Delayed, names: pa.Array, stream: Shuffled, options: WinnowOptions
 ) -> tuple[np.ndarray, pa.Table]:
     """The chosen columns, the best first, and every column's scores."""
-    n_rows = first_within(lengths, _RANKED_ROWS, _RANKED_BYTES)
+    sample = stream.sample(lambda lengths: first_within(lengths, _RANKED_ROWS, _RANKED_BYTES))
     ranking = delayed(Ranking)(
-        counts.take(stream.rows[:n_rows]), len(names), stream.labels[:n_rows], seed=options.seed, backend=runner.backend
+        counts.take(sample.rows), len(names), sample.labels, seed=options.seed, backend=runner.backend
     )
     (chosen, ranks, scores), engine = runner.compute(
         [ranking.select(options.selector, options.select), ranking.relief_engine]
@@ -235,61 +202,17 @@ def _keep(counts: Rows, chosen: np.ndarray, width: int) -> Rows:
     return counts.move(targets).narrowed()
 
 
-def _describe(
-    runner: Runner, features: pa.Table, counts: Delayed, stream: _Stream, classes: list[str], sample: pa.ChunkedArray
-) -> pa.Table:
-    """With their counts in each class's training rows, and the words they occur in."""
+def _with_counts(runner: Runner, features: pa.Table, counts: Delayed, stream: Shuffled, classes: list[str]) -> pa.Table:
+    """In each class's training rows."""
     training = slice(stream.n_training)
     by_class = counts.take(stream.rows[training]).by_group(stream.labels[training], len(classes)).dense(len(features))
-    words = delayed(words_holding)(sample, stream.authors[: len(sample)], features["ngram"].to_pylist())
-    by_class, words = runner.compute([by_class, words])
-    for name, column in zip(classes, by_class, strict=True):
+    for name, column in zip(classes, runner.compute([by_class])[0], strict=True):
         features = features.append_column(f"count_{name}", pa.array(column))
-    return features.append_column("words", pa.array([" ".join(some) for some in words]))
-
-
-def _grid(options: WinnowOptions) -> list[Setting]:
-    steps = [float(f"{step:.3g}") for step in np.geomspace(0.005, 0.5, options.grid)]
-    alphas, betas = options.alpha or [round(1 + s, 9) for s in steps], options.beta or [round(1 - s, 9) for s in steps]
-    rules = [*((margin, True) for margin in options.margin or MARGINS), (0.0, False)]
-    return [Setting(alpha, beta, *rule) for rule, alpha, beta in itertools.product(rules, alphas, betas)]
-
-
-def _tune(
-    runner: Runner,
-    stage: Stage,
-    variants: dict[str, tuple[Delayed, int]],
-    stream: _Stream,
-    lengths: np.ndarray,
-    ids: pa.Array,
-    options: WinnowOptions,
-) -> tuple[dict[tuple[str, str], Setting], pa.Table]:
-    """Each variant's and model's best setting, judged on training authors that it did not learn from."""
-    share = 1 / min(8, stream.n_classes if stream.n_classes > 2 else 1)
-    limits = (options.tune_rows, np.inf) if options.tune_rows else (_TUNED_ROWS * share, _TUNED_BYTES * share)
-    n_rows, grid = first_within(lengths, *limits), _grid(options)
-    n_folds = int(np.clip(min(limits[0] / n_rows, limits[1] / lengths[:n_rows].sum()), 1, _FOLDS))
-    fold = np.unique(hash_each(ids, options.seed + 1)[stream.authors[:n_rows]], return_inverse=True)[1] % _FOLDS
-    checked = [fold == number for number in range(min(n_folds, fold.max() + 1))]
-
-    best, tried = {}, []
-    for variant, (counts, width) in variants.items():
-        (rows,) = runner.persist([counts.take(stream.rows[:n_rows])])
-        right = streams.tune(runner, stage, rows, stream.labels[:n_rows], (width, stream.n_classes), checked, grid)
-        for name, (modified, kind) in MODELS.items():
-            cells = {
-                cell: share
-                for cell, share in zip(grid, right[:, kind].tolist(), strict=True)
-                if cell.modified == modified
-            }
-            best[variant, name] = max(cells, key=cells.__getitem__)
-            tried += [(variant, name, cell.alpha, cell.beta, cell.margin, share) for cell, share in cells.items()]
-    names = ("variant", "model", "alpha", "beta", "margin", "accuracy")
-    return best, pa.table(dict(zip(names, zip(*tried, strict=True), strict=True)))
+    return features
 
 
 def _study(
-    counts: Rows, width: int, stream: _Stream, setting: Setting, name: str, variant: str, split: str, seed: int
+    counts: Rows, width: int, stream: Shuffled, setting: Setting, name: str, variant: str, split: str, seed: int
 ) -> _Outcome:
     kind, learner = MODELS[name][1], Learner.untrained(setting, width, stream.n_classes)
     (training, held), (known, truth) = (

@@ -1,6 +1,6 @@
 """What a run of `winnow` saves: enough to predict, and to go on learning."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,9 @@ from ..cluster import streams
 from ..cluster.partitions import Counted
 from ..cluster.runner import Runner
 from ..corpus import InputError
+from ..corpus.columns import key
 from ..corpus.roster import Roster
+from ..corpus.selection import Selection
 from ..kernels.characters import Vocabulary
 from ..kernels.winnow import AVERAGED, Learner, Setting, decide
 from .assignments import identities, named
@@ -26,10 +28,21 @@ class WinnowModel:
     vocabulary: Vocabulary
     learner: Learner
     columns: dict[str, str | None]  # the run's --text, --author and --label
-    bins: list[float] = field(default_factory=list)
-    confusion: dict[str, Any] = field(default_factory=dict)  # by unit: true by predicted class, where scored
+    bins: list[float]
+    kept_labels: list[str]  # what --where kept of the label; empty for all
+    confusion: dict[str, Any]  # by unit: true by predicted class, where scored
 
     reads_texts = True
+
+    @classmethod
+    def of(
+        cls, options: Selection, classes: list[str], vocabulary: Vocabulary, learner: Learner, confusion: dict[str, Any]
+    ) -> "WinnowModel":
+        columns = {"text": options.text, "author": options.author, "label": options.label}
+        kept = [
+            value for name, values in options.where.items() if key(name) == key(options.label or "") for value in values
+        ]
+        return cls(classes, vocabulary, learner, columns, list(options.bins), kept, confusion)
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -37,6 +50,7 @@ class WinnowModel:
             "job": "winnow",
             "columns": self.columns,
             "bins": self.bins,
+            "kept_labels": self.kept_labels,
             "classes": self.classes,
             "confusion": self.confusion,
             "ngrams": list(self.vocabulary.columns),
@@ -52,7 +66,12 @@ class WinnowModel:
         blank = Learner.untrained(learner.setting, len(vocabulary), len(saved["classes"]))
         if (weights.shape, steps.shape) != (blank.weights.shape, blank.steps.shape):
             raise ValueError("its weights do not match its n-grams and classes")
-        return cls(saved["classes"], vocabulary, learner, saved["columns"], saved["bins"], saved["confusion"])
+        return cls(
+            saved["classes"],
+            vocabulary,
+            learner,
+            *(saved[name] for name in ("columns", "bins", "kept_labels", "confusion")),
+        )
 
     def predict(self, runner: Runner, corpus: Counted, roster: Roster) -> tuple[pa.Table, pa.Table]:
         if len(self.classes) < 2:

@@ -1,16 +1,21 @@
 """Winnow on a live stream: answer each JSON line, then learn from it if it has a label."""
 
+import contextlib
 import io
 import json
+import signal
+import threading
 from collections import Counter
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, replace
 from typing import Any, TextIO
 
 import numpy as np
 import pyarrow as pa
 
+from ..cluster.runner import log
 from ..corpus import InputError, labels
-from ..corpus.columns import Request
+from ..corpus.columns import Request, key
 from ..corpus.stream import Line, arrivals
 from ..kernels.alphabet import is_foreign, widen
 from ..kernels.characters import PAPER_NGRAMS, Vocabulary, evened
@@ -23,6 +28,8 @@ from .winnow import read_ngrams
 from .winnow_model import WinnowModel
 
 FILES = ("model.json",)
+_OPTIONS = ("label", "text", "where", "bins", "ngrams", "alphabet", "alpha", "beta", "margin", "note")
+_PATIENCE = 100  # lines, before saying that none has a label
 
 
 def run(
@@ -35,24 +42,53 @@ def run(
     overwrite: bool = False,
     **settings: Any,
 ) -> dict[str, Any]:
-    """Read the binary `source` to its end, and return the summary. `settings` are fields of `WinnowOptions`.
+    """Read the binary `source` until it ends or a signal stops it, save the model, and return the summary.
 
-    The model goes to `output` when the stream ends, however it ends.
+    `settings` are fields of `WinnowOptions`.
     """
     model, options = _start(resume, label, settings)
-    output, stream = runs.choose_folder(output, overwrite, FILES, []), _Stream(model, options)
-    request = replace(Request.of(options), text=options.text, preferred=(model.columns["text"], None))
-    try:
-        for lines in arrivals(source, request):
-            answers.write("".join(json.dumps(answer) + "\n" for answer in stream.answer(lines)))
-            answers.flush()
-    finally:
-        stream.grow()
-        shown = asdict(options) | {"stream": True, "ngrams": read_ngrams(options)}
-        summary = runs.summarise("winnow", shown, None, stream=dict(stream.tally), classes=model.classes)
-        if output is not None:
-            runs.write_folder(output, overwrite, {FILES[0]: model.to_json()}, summary)
+    output, pupil = runs.choose_folder(output, overwrite, FILES, []), _Pupil(model, options)
+    if (
+        output is not None
+        and (output / runs.SUMMARY).exists()
+        and "stream" not in runs.read_json(output / runs.SUMMARY)
+    ):
+        raise InputError(f"{output} holds a study, whose report a stream would not replace. Choose another -o.")
+    request = replace(Request.of(options), preferred=(model.columns["text"], None))
+    with _signals_stop_once() as disarm:
+        try:
+            with contextlib.suppress(KeyboardInterrupt):
+                for lines in arrivals(source, request):
+                    answers.write("".join(json.dumps(answer) + "\n" for answer in pupil.answer(lines)))
+                    answers.flush()
+                disarm()
+        finally:
+            disarm()
+            pupil.grow()
+            shown = asdict(options) | {"stream": True, "ngrams": read_ngrams(options)}
+            summary = runs.summarise("winnow", shown, None, stream=dict(pupil.tally), classes=model.classes)
+            if output is not None:
+                runs.write_folder(output, overwrite, {FILES[0]: model.to_json()}, summary)
     return summary
+
+
+@contextlib.contextmanager
+def _signals_stop_once() -> Iterator[Callable[[], None]]:
+    """The first signal interrupts, unless disarmed. No later one may cut the saving short."""
+    armed = [True]
+
+    def stop(*_: object) -> None:
+        if armed and armed.pop():
+            raise KeyboardInterrupt
+
+    names = ("SIGINT", "SIGTERM", "SIGHUP") if threading.current_thread() is threading.main_thread() else ()
+    numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
+    earlier = {n: signal.signal(n, stop) for n in numbers if signal.getsignal(n) != signal.SIG_IGN}  # as under nohup
+    try:
+        yield armed.clear
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler)
 
 
 def _start(
@@ -62,14 +98,19 @@ def _start(
     if model is not None and not isinstance(model, WinnowModel):
         raise InputError(f"{resume} is not a run of winnow.")
     options = WinnowOptions(label=label or (model.columns["label"] if model else None) or "", **settings)
+    defaults = asdict(WinnowOptions(label=options.label))
+    if unused := [name for name, value in asdict(options).items() if name not in _OPTIONS and value != defaults[name]]:
+        raise InputError(f"--{unused[0].replace('_', '-')} does not apply to --stream.")
     given = {name: values for name in ("alpha", "beta", "margin") if (values := getattr(options, name))}
     if any(len(values) > 1 for values in given.values()):
         raise InputError("A stream is not tuned, so --alpha, --beta and --margin take one value each.")
     if model is None:
-        vocabulary, columns = Vocabulary(PAPER_NGRAMS), {"text": options.text, "author": None, "label": options.label}
-        model = WinnowModel([], vocabulary, Learner.untrained(UNTUNED, len(vocabulary), 0), columns, list(options.bins))
-    if options.bins and options.bins != model.bins:
-        raise InputError(f"The model in {resume} has other --bins, which a resumed stream keeps.")
+        vocabulary = Vocabulary(PAPER_NGRAMS)
+        model = WinnowModel.of(options, [], vocabulary, Learner.untrained(UNTUNED, len(vocabulary), 0), {})
+    if (options.bins and options.bins != model.bins) or key(options.label) != key(model.columns["label"] or ""):
+        raise InputError(f"The model in {resume} has another --label or --bins, which a resumed stream keeps.")
+    if model.kept_labels and key(options.label) not in map(key, options.where):
+        options = replace(options, where={**options.where, options.label: model.kept_labels})
     for ngram in read_ngrams(options) or ():
         model.vocabulary.add(ngram)
     model.learner.setting = replace(model.learner.setting, **{name: values[0] for name, values in given.items()})
@@ -77,8 +118,8 @@ def _start(
     return model, options
 
 
-class _Stream:
-    """An answer depends only on the lines before it, not on how many of them arrived together."""
+class _Pupil:
+    """Answers lines and learns from them. An answer does not depend on how many lines arrived together."""
 
     def __init__(self, model: WinnowModel, options: WinnowOptions) -> None:
         self.model, self.is_widened = model, options.alphabet != "ascii"
@@ -104,7 +145,10 @@ class _Stream:
                 waiting = []
             else:
                 waiting.append((line, number))
-        return answers + self._score(waiting)
+        answers += self._score(waiting)
+        if not self.model.classes and self.tally["lines"] - len(lines) < _PATIENCE <= self.tally["lines"]:
+            log.info("No line has been learned from yet. Do --label and --where name keys that the lines have?")
+        return answers
 
     def _class_of(self, line: Line) -> str:
         """Empty for a line that is not to be learned from."""
@@ -129,6 +173,8 @@ class _Stream:
         if label not in self.numbers:
             self.numbers[label] = len(self.numbers)
             self.model.classes.append(name)
+            if len(self.numbers) > 2:
+                log.info("Line %s brings the new class %r. --where can keep it out.", line.number, name[:40])
         for ngram in ngrams:
             self.model.vocabulary.add(ngram)
         self.grow()

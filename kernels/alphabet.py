@@ -1,6 +1,7 @@
 """Choosing character n-grams on training texts: the paper's, those of other scripts, and a few telling longer ones."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -15,6 +16,7 @@ from .histograms import information
 from .sparse import tally
 
 Alphabet = Literal["auto", "ascii", "learned"]
+_Candidate = tuple[float, str, list[int]]  # a merit, negated; its n-gram; its texts in each class
 
 MAX_LEARNED = {1: 4000, 2: 9025}  # characters and pairs beyond the keyboard's
 LONG = range(3, 6)
@@ -22,6 +24,7 @@ SAMPLED_CHARACTERS = 2000  # of each text
 _SAMPLED_ROWS, _SAMPLED_BYTES = 20_000, 2 << 20
 _SHOWN_WORDS, _LEAST_AUTHORS, _LONGEST_WORD = 6, 3, 24
 _MARKS = '.,;:!?()"'  # at a word's edge they make no other word
+_CANDIDATES, _ALIKE = 4, 0.03  # for each longer n-gram wanted; the share of texts by which twins may differ
 _FOREIGN_SHARE = 0.02  # of the texts
 _LATIN, _LETTER = re.compile("[A-Za-z]"), re.compile(r"[^\W\d_]")
 
@@ -83,11 +86,26 @@ def choose_ngrams(
         uses = level.texts.sum(1)
         if level.length in LONG:
             merit = uses if labels is None else _gain(level.texts, np.bincount(labels))
-            long += _best(characters, level, merit, n_long)
+            long += _best(characters, level, merit, _CANDIDATES * n_long)
         elif alphabet == "learned":
             ranked = _best(characters, level, uses, MAX_LEARNED[level.length] + len(PAPER_NGRAMS))
-            ngrams += [ngram for _, ngram in ranked if not ngram.isascii()][: MAX_LEARNED[level.length]]
-    return Vocabulary([*ngrams, *([ngram for _, ngram in sorted(long)[:n_long]] if given is None else given)])
+            ngrams += [ngram for _, ngram, _ in ranked if not ngram.isascii()][: MAX_LEARNED[level.length]]
+    return Vocabulary([*ngrams, *(_unlike(sorted(long), n_long) if given is None else given)])
+
+
+def _unlike(ranked: list[_Candidate], count: int) -> list[str]:
+    """The best, but for any that shares a pair and nearly all its texts with a better: a word has many pieces."""
+    chosen, uses_by_pair = list[str](), defaultdict[str, list[np.ndarray]](list)
+    for _, ngram, texts in ranked:
+        if len(chosen) == count:
+            break
+        pairs = set(map(str.__add__, ngram, ngram[1:]))
+        rivals = [uses for pair in pairs for uses in uses_by_pair[pair]]
+        if not rivals or np.abs(np.subtract(rivals, texts)).sum(1).min() > _ALIKE * sum(texts):
+            chosen.append(ngram)
+        for pair in pairs:
+            uses_by_pair[pair].append(np.array(texts))
+    return chosen
 
 
 def _levels(characters: str, lengths: np.ndarray, classes: np.ndarray, longest: int) -> Iterator[_Level]:
@@ -118,9 +136,9 @@ def _gain(holding: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     return gain
 
 
-def _best(characters: str, level: _Level, merit: np.ndarray, count: int) -> list[tuple[float, str]]:
-    """Negated merits and their n-grams, in order. Spelling breaks ties, so the order of the texts does not."""
+def _best(characters: str, level: _Level, merit: np.ndarray, count: int) -> list[_Candidate]:
+    """In order. Spelling breaks ties, so the order of the texts does not."""
     least = np.partition(merit, -count)[-count] if len(merit) > count else 0
     chosen = np.flatnonzero((merit >= least) & (merit > 0))
     spellings = (characters[place : place + level.length] for place in level.places[chosen].tolist())
-    return sorted(zip((-merit[chosen]).tolist(), spellings, strict=True))[:count]
+    return sorted(zip((-merit[chosen]).tolist(), spellings, level.texts[chosen].tolist(), strict=True))[:count]

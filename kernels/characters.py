@@ -13,7 +13,7 @@ from .engines import Backend, array_module, exclusive, use_gpu
 from .sparse import Rows, stack
 
 MAX_NGRAMS, MAX_LENGTH = 65_535, 40  # columns are 16-bit; a length is in characters
-MAX_GIVEN = 20_000  # of the user's own, which leaves room for a learned alphabet
+MAX_GIVEN_BYTES = 80_000  # of the user's own, each of which may cost the trie 2 KB
 KEYBOARD = [chr(code) for code in range(0x20, 0x7F)]
 PAPER_NGRAMS = (*KEYBOARD, *map("".join, itertools.product(KEYBOARD, repeat=2)))
 

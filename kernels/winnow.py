@@ -18,12 +18,13 @@ from .sparse import Rows
 
 # What is kept for each feature. The average of u - v over n steps is u - v - lag / n, so only updates touch it.
 U, V, LAG, SEEN = range(4)
+ALPHA, BETA, MARGIN, MODIFIED, THRESHOLD, POSITIVE = range(6)  # of each model's setting
 PLAIN, AVERAGED = range(2)
 UNLABELLED = -1
 _START = (2.0, 1.0, -1.0, 0.0)
 _FLOOR, _CEILING, _ROUNDING = 2.0**-200, 2.0**200, 1e-12
 _GPU_ENTRIES = 2e10  # models times entries: an estimate of where a launch repays loading RAPIDS
-_LAUNCH_BYTES = {False: 64 << 20, True: 8 << 30}
+_THREAD_BYTES = 64 << 20
 
 
 @dataclass(frozen=True)
@@ -71,10 +72,15 @@ class Learner:
         return copy.deepcopy(self)
 
     def grown(self, n_features: int, n_classes: int) -> "Learner":
-        """With untrained weights for new features and classes."""
-        new = Learner.untrained(self.setting, n_features, n_classes)
-        kept = np.searchsorted(_positives(n_classes), _positives(len(self.steps)))
-        new.weights[kept, : self.weights.shape[1]], new.steps[kept] = self.weights, self.steps
+        """With room for new features and classes, which leaves every answer as it was."""
+        new, (n_models, width, _) = Learner.untrained(self.setting, n_features, n_classes), self.weights.shape
+        old = slice(1, 2) if n_models == 1 and n_classes > 2 else slice(n_models)
+        new.weights[old, :width], new.steps[old] = self.weights, self.steps
+        if old.start:  # the one model answered for the first class too, with the opposite score
+            u, v, lag, seen = new.weights[1].T
+            new.weights[0], new.steps[0] = np.c_[v + 2 * self.setting.threshold, u, -lag, seen], new.steps[1]
+        late = new.weights[old.stop :]  # start at u = v, which answers no to everything
+        late[..., U], late[..., LAG], late[..., SEEN] = late[..., V], 0, new.weights[0, :, SEEN]
         return new
 
     def net(self, averaged: bool) -> np.ndarray:
@@ -108,8 +114,9 @@ def count_right(
     xp, (n_features, n_classes) = array_module(engine == "cupy"), shape
     order, n_checked = np.argsort(is_checked, kind="stable"), int(is_checked.sum())
     per_setting = len(_positives(n_classes)) * (32 * n_features + 16 * n_checked + 32)
-    step, right = max(1, _LAUNCH_BYTES[xp is not np] // per_setting), []
     with exclusive(xp):
+        room = _THREAD_BYTES if xp is np else xp.cuda.Device().mem_info[0] // 4  # two batches overlap in memory
+        step, right = max(1, room // per_setting), []
         stream = _stream(xp, rows, order, np.where(is_checked, UNLABELLED, labels)[order])
         truth = xp.asarray(labels[is_checked])
         for first in range(0, len(settings), step):
@@ -185,8 +192,8 @@ def read_stream(
     scores: np.ndarray,
 ) -> None:
     """`width` lanes share each row's entries. `scores` is filled for as many of the last rows as it has room for."""
-    alpha = settings[model, 0]
-    beta = settings[model, 1]
+    alpha = settings[model, ALPHA]
+    beta = settings[model, BETA]
     step = np.float64(steps[model])
     unreported = np.int64(len(order)) - np.int64(scores.shape[2])
     for place in range(len(order)):
@@ -205,17 +212,17 @@ def read_stream(
             net += count * (weights[model, at, U] - weights[model, at, V])
             lag += count * weights[model, at, LAG]
         total = lanes_sum(total)
-        score = lanes_sum(net) / total - settings[model, 4]
+        score = lanes_sum(net) / total - settings[model, THRESHOLD]
         averaged = score - (lanes_sum(lag) / total / step if step > 0 else 0.0)
         score = score if abs(score) >= _ROUNDING else 0.0
         if lane == 0 and place >= unreported:
             scores[model, PLAIN, place - unreported] = score
             scores[model, AVERAGED, place - unreported] = averaged if abs(averaged) >= _ROUNDING else 0.0
 
-        is_positive = labels[place] == settings[model, 5]
-        if learns and (score if is_positive else -score) <= settings[model, 2]:
+        is_positive = labels[place] == settings[model, POSITIVE]
+        if learns and (score if is_positive else -score) <= settings[model, MARGIN]:
             # In an empty row the bias is 1, and the modified rule's 1 - x would wipe its weight out.
-            tilt = (1.0 if is_positive else -1.0) * settings[model, 3] / total if total > 1.0 else 0.0
+            tilt = (1.0 if is_positive else -1.0) * settings[model, MODIFIED] / total if total > 1.0 else 0.0
             for_u = alpha if is_positive else beta
             for_v = beta if is_positive else alpha
             if lane == 0:

@@ -43,6 +43,11 @@ def test_the_longer_ngrams_have_the_most_information_gain():
     assert [gains[ngram] for ngram in chosen] == pytest.approx(sorted(gains.values(), reverse=True)[:10])
 
 
+def test_the_pieces_of_one_word_count_as_one_longer_ngram():
+    vectorizer = CharacterVectorizer(n_long=2).fit(["urlLink"] * 9 + ["lovely"] * 5 + ["-"] * 9, [0] * 9 + [1] * 14)
+    assert vectorizer.get_feature_names_out()[9120:].tolist() == ["Lin", "ely"]
+
+
 @pytest.mark.parametrize("text", [ARABIC, "인천 핀란드 항공기 결항", "你好世界"])
 def test_other_scripts_get_an_alphabet_and_no_empty_rows(text):
     texts = ["plain English"] * 9 + [text]

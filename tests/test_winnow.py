@@ -167,6 +167,20 @@ def test_a_stream_resumed_from_a_study_starts_from_its_predictions(run, corpus):
     assert [answer["predicted"] for answer in found] == run[0].assignments["predicted"][:50].to_pylist()
 
 
+def test_a_stray_class_changes_next_to_no_answer_and_a_studys_filter_keeps_it_out(run, corpus, tmp_path):
+    rows = [{"text": "hello there", "group": "unknown"}, *({"text": text} for text in corpus["text"].to_pylist())]
+    found = [answer["predicted"] for answer in answers(rows, None, resume=run[1])[0][1:]]
+    assert np.mean(np.array(found) == run[0].assignments["predicted"].to_pylist()) > 0.98
+    answers([], where={"group": ["a", "b"]}, output=tmp_path)
+    assert answers(rows[:1], None, resume=tmp_path)[1]["classes"] == []
+
+
+def test_one_prolific_author_does_not_choose_the_features(corpus):
+    loud = pa.table({"author": ["loud"] * 900, "group": ["sailor"] * 900, "text": [f"Rosie {n}" for n in range(900)]})
+    result = winnow.run([corpus, loud], holdout=0, select=10, **QUICK)
+    assert not any(ngram in "Rosie " for ngram in result.features["ngram"].to_pylist())
+
+
 def test_a_bad_line_gets_an_error_and_the_stream_goes_on(monkeypatch):
     monkeypatch.setattr(stream, "MAX_DOCUMENT_BYTES", 1000)
     monkeypatch.setattr(stream, "_READ_BYTES", 200)

@@ -200,7 +200,7 @@ def winnow(
     """Learn each class's characters and n-grams with Winnow, from a corpus or a live stream."""
     given = p.job_arguments(locals())
     if given.pop("stream"):
-        return _stream(given)
+        return _run_stream(given)
     if given.pop("resume") or not inputs:
         raise InputError("Give an INPUT to study, or --stream to read standard input. Only a stream can --resume.")
     given["output"] = output or Path("sociolect-winnow")
@@ -211,16 +211,15 @@ def winnow(
     display.winnow(result, given["output"])
 
 
-def _stream(given: dict[str, Any]) -> None:
+def _run_stream(given: dict[str, Any]) -> None:
     if given.pop("inputs") not in (None, [], ["-"]):
         raise InputError("--stream reads standard input. To start from a corpus, study it first and --resume that run.")
-    batch_only = ("test", "holdout", "workers", "scheduler", "max_per_author", "tune_rows", "encoding")
-    if unused := [name for name in batch_only if given.pop(name) is not None] + ["backend gpu"] * (
-        given.pop("backend") == "gpu"
-    ):
-        raise InputError(f"--{unused[0].replace('_', '-')} does not apply to --stream.")
+    unused = [name for name in ("test", "workers", "scheduler") if given.pop(name) is not None]
+    if given.pop("backend") == "gpu" or unused:
+        raise InputError(f"--{(unused or ['backend gpu'])[0]} does not apply to --stream.")
     from .. import winnow_stream as job
 
+    display.show_notices()
     display.stream(job.run(sys.stdin.buffer, sys.stdout, **given), given["output"])  # type: ignore[arg-type]
 
 

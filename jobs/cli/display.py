@@ -28,11 +28,15 @@ def progress() -> Iterator[Callable[[str, int, int], None]]:
     errors = Console(stderr=True, markup=False, highlight=False)
     columns = (bars.SpinnerColumn(), "{task.description:<12}", bars.BarColumn(), bars.TimeElapsedColumn())
     with bars.Progress(*columns, console=errors, transient=True, disable=not errors.is_terminal) as bar:
-        log = logging.getLogger("sociolect")
-        log.handlers, log.level, log.propagate = [logging.StreamHandler()], logging.INFO, False
+        show_notices()
         task = bar.add_task("starting", total=None)
         # One more than the total, because Rich stops the clock of a bar that is full.
         yield lambda stage, done, total: bar.update(task, description=stage, completed=done, total=total + 1)
+
+
+def show_notices() -> None:
+    log = logging.getLogger("sociolect")
+    log.handlers, log.level, log.propagate = [logging.StreamHandler()], logging.INFO, False
 
 
 def lexicon(result: Any, folder: Path) -> None:
@@ -67,6 +71,8 @@ def winnow(result: Any, folder: Path) -> None:
     _table(("Features", "Weights", "Per", *_SCORE_HEADINGS), rows)
     tuned = _pairs({key: first[key] for key in ("alpha", "beta", "margin")})
     _say(f"Averaged Modified Balanced Winnow, tuned to {tuned}.")
+    if "document" in result.model.confusion and (result.model.confusion["document"].sum(0) > 0).sum() == 1:
+        _say("It gives every document the same class, so it has found nothing.", style="bold yellow")
     if best := result.features["ngram"][:12].to_pylist():
         _say(f"Best features: {' '.join(map(repr, best))}")
     _say(f"Report: {folder / 'report.html'}")
@@ -75,7 +81,7 @@ def winnow(result: Any, folder: Path) -> None:
 def stream(summary: dict[str, Any], folder: Path | None) -> None:
     """On standard error, since the answers have standard output."""
     tally = summary["stream"]
-    lines = [f"{tally['lines']:,} lines, {tally['unreadable']:,} unreadable, {tally['learned']:,} learned from."]
+    lines = [f"Read: {_pairs({name: tally[name] for name in ('lines', 'unreadable', 'learned')})}."]
     if tally["learned"]:
         right, same = (tally[key] / tally["learned"] for key in ("right", "same_label_as_before"))
         lines.append(f"Right before learning: {right:.1%}. Repeating the previous label would give {same:.1%}.")

@@ -161,8 +161,10 @@ class WinnowClassifier(ClassifierMixin, BaseEstimator):
 
     def _learn(self, rows: Rows, y: np.ndarray, order: np.ndarray | None, is_first: bool) -> np.ndarray:
         labels = np.searchsorted(self.classes_, y).clip(max=len(self.classes_) - 1)
-        if len(self.classes_) < 2 or (self.classes_[labels] != y).any():
-            raise ValueError(f"More than one class is needed, and every label must be among {self.classes_.tolist()}.")
+        if len(self.classes_) < 2:
+            raise ValueError("The labels have only one class, and two or more are needed.")
+        if (self.classes_[labels] != y).any():
+            raise ValueError(f"After the first call, every label must be among {self.classes_.tolist()}.")
         setting = Setting(self.alpha, self.beta, self.margin, self.modified, self.threshold)
         if is_first:
             self.learner_ = Learner.untrained(setting, self.n_features_in_, len(self.classes_))
