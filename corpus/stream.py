@@ -1,6 +1,7 @@
 """JSON Lines from a pipe, handed on as they arrive."""
 
 import io
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -14,6 +15,7 @@ from .formats.jsonlines import cells_of, parsed, whole
 from .schema import MAX_DOCUMENT_BYTES, TEXT
 
 _READ_BYTES = 1 << 16
+_BREAK = re.compile(rb"\r\n?|\n")
 
 
 @dataclass
@@ -41,9 +43,10 @@ def arrivals(source: io.BufferedIOBase, request: Request) -> Iterator[list[Line]
 
 def _complete_lines(source: io.BufferedIOBase) -> Iterator[list[bytes | None]]:
     """None stands for a line over the limit, which is not kept."""
-    begun, size = list[bytes](), 0
+    begun, size, after_cr = list[bytes](), 0, False
     while block := source.read1(_READ_BYTES):
-        *ended, rest = block.split(b"\n")
+        *ended, rest = _BREAK.split(block.removeprefix(b"\n") if after_cr else block)
+        after_cr = block.endswith(b"\r")
         if ended:
             yield [b"".join([*begun, ended[0]]) if size <= MAX_DOCUMENT_BYTES else None, *ended[1:]]
             begun, size = [], 0

@@ -162,6 +162,13 @@ def test_a_stream_is_the_same_however_it_arrives_and_wherever_it_is_resumed(line
     assert first + [answer | {"line": answer["line"] + 150} for answer in rest] == whole
 
 
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_a_streams_lines_may_end_in_any_way(ending, monkeypatch):
+    monkeypatch.setattr(stream, "_READ_BYTES", 1)
+    found = answers([ending.join(['{"text": "a"}'] * 3)])[0]
+    assert [(answer["line"], "error" in answer) for answer in found] == [(1, False), (2, False), (3, False)]
+
+
 def test_a_stream_resumed_from_a_study_starts_from_its_predictions(run, corpus):
     found = answers([{"text": text} for text in corpus["text"][:50].to_pylist()], None, resume=run[1])[0]
     assert [answer["predicted"] for answer in found] == run[0].assignments["predicted"][:50].to_pylist()

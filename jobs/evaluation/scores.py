@@ -9,18 +9,15 @@ from ...kernels.wordlists import Z_95
 
 _RESAMPLES = 1000
 _FEW_AUTHORS = 30
-_GROUPS = 256
+_GROUPS = 1024
 
 
 def accuracy(truth: np.ndarray, predicted: np.ndarray, authors: np.ndarray, seed: int) -> dict[str, Any]:
     """The keys of a score in `summary.json` that come from the predictions."""
-    rows, right = np.bincount(authors), np.bincount(authors, truth == predicted).astype(np.int64)
-    # Authors with the same record are interchangeable, so a resample is one multinomial draw over records.
-    base = rows.max() + 1
-    records, n_authors = np.unique((rows * base + right)[rows > 0], return_counts=True)
-    drawn = np.random.default_rng(seed).multinomial(n_authors.sum(), n_authors / n_authors.sum(), _RESAMPLES)
-    value = right.sum() / len(truth)
-    low, high = _interval(value, (drawn @ (records % base)) / (drawn @ (records // base)), n_authors.sum())
+    groups = _groups(authors)
+    drawn = _draws(groups.max() + 1, seed)
+    value, *resampled = (drawn @ np.bincount(groups, truth == predicted)) / (drawn @ np.bincount(groups))
+    low, high = _interval(value, resampled, groups.max() + 1)
     return _score("accuracy", value, low, high, np.bincount(truth).max() / len(truth), len(truth))
 
 
@@ -28,7 +25,7 @@ def precision_and_recall(
     truth: np.ndarray, predicted: np.ndarray, authors: np.ndarray, n_classes: int, seed: int
 ) -> list[dict[str, Any]]:
     """As `accuracy`. Each is the mean over the classes that have rows, and a class never predicted has precision 0."""
-    groups = np.unique(authors, return_inverse=True)[1] % _GROUPS  # many authors are resampled in groups, for speed
+    groups = _groups(authors)
     n_groups, is_right = groups.max() + 1, truth == predicted
     right, called, actual = (
         crosstab(groups[rows], classes[rows], n_groups, n_classes).astype(float)
@@ -43,11 +40,17 @@ def precision_and_recall(
     return scores
 
 
+def _groups(authors: np.ndarray) -> np.ndarray:
+    """Each row's unit of resampling: its author, or for speed a group of whole authors where they are many."""
+    return (np.cumsum(np.bincount(authors) > 0) - 1)[authors] % _GROUPS
+
+
 @functools.lru_cache(maxsize=2)
 def _draws(n_groups: int, seed: int) -> np.ndarray:
     """How often each group is in each resample. The first is the sample itself."""
-    drawn = np.random.default_rng(seed).multinomial(n_groups, np.full(n_groups, 1 / n_groups), _RESAMPLES)
-    return np.vstack([np.ones(n_groups), drawn])
+    drawn = np.random.default_rng(seed).integers(n_groups, size=_RESAMPLES * n_groups)
+    times = crosstab(np.repeat(np.arange(_RESAMPLES), n_groups), drawn, _RESAMPLES, n_groups)
+    return np.vstack([np.ones(n_groups), times])
 
 
 def _interval(value: float, resampled: Any, n_authors: int) -> tuple[float, float]:
