@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from . import labels
 from .columns import UNREADABLE, key
+from .nulls import null_where
 from .selection import Selection
 
 MIN_DUPLICATE_BYTES = 50  # two people may well write a shorter text by chance
@@ -99,7 +100,7 @@ def make_roster(rows: pa.Table, selection: Selection, test_from: int | None = No
 
     classes, label = list[str](), np.full(len(rows), -1, np.int32)
     if selection.label:
-        column = pc.if_else(dropped == REASONS.index("filtered"), None, rows[key(selection.label)])
+        column = null_where(dropped == REASONS.index("filtered"), rows[key(selection.label)])
         classes, label = labels.classes_of(column, selection.bins)
         drop("unlabelled", label < 0)
     if test_from is not None:

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from . import twitter
 from .columns import UNREADABLE, Request, key
 from .errors import InputError
+from .nulls import null_if_empty
 
 MAX_DOCUMENT_BYTES = 32 << 20
 MAX_COLUMNS = 2000
@@ -36,9 +37,7 @@ def standardise(
     if (pc.max(pc.binary_length(kept["text"])).as_py() or 0) > MAX_DOCUMENT_BYTES:
         raise too_long(where)
     if "author" in kept:
-        authors = pc.utf8_trim_whitespace(kept["author"])
-        is_blank = pc.equal(pc.binary_length(authors), 0)
-        kept["author"] = pc.if_else(is_blank, None, authors) if pc.any(is_blank).as_py() else authors
+        kept["author"] = null_if_empty(pc.utf8_trim_whitespace(kept["author"]))
     used = {f"{role}_columns": [names[positions[role]]] for role in ("text", "author") if role in positions}
     return noted(pa.table(kept), **used)
 

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from .entities import unescape_column
+from .nulls import null_if_empty
 
 TEXTS = ("extended_tweet.full_text", "full_text", "text")  # each may be a shortened copy of the one before
 # Other people's tweets, and positions in the text.
@@ -37,7 +38,7 @@ def tidied(table: pa.Table, as_text: Callable[[pa.ChunkedArray, str], pa.Chunked
     if is_users(names):
         return pa.table(kept)
     texts = [as_text(columns[name], f"Column {name!r}") for name in TEXTS if name in columns]
-    text = pc.coalesce(*(pc.if_else(pc.equal(text, ""), None, text) for text in texts))
+    text = pc.coalesce(*map(null_if_empty, texts))
     return unescape_column(pa.table({"text": text, "retweet": is_retweet(text)} | kept))
 
 

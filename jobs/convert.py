@@ -13,6 +13,7 @@ from ..cluster.runner import Progress, open_runner
 from ..corpus import InputError, labels
 from ..corpus.columns import UNREADABLE, Request, key
 from ..corpus.formats import arff, parquet
+from ..corpus.nulls import null_if_empty
 from ..corpus.schema import as_text
 from ..corpus.selection import Selection
 from ..corpus.sources import Sources, check_outside, open_corpus
@@ -97,7 +98,7 @@ def _as_arff(folder: Path, label: str | None) -> Path:
                 pa.array(classes, columns[name].type).take(pa.array(rows, mask=rows < 0)),
             )
         else:
-            columns[name] = pc.if_else(pc.equal(columns[name], ""), None, columns[name])
+            columns[name] = null_if_empty(columns[name])
             kinds[name] = _arff_kind(name, pc.unique(columns[name]).drop_null())
 
     def tables() -> Iterator[pa.Table]:

@@ -10,6 +10,7 @@ from ..cluster.partitions import count_corpus
 from ..cluster.runner import Progress, open_runner
 from ..corpus import InputError, labels
 from ..corpus.columns import UNREADABLE, Request, key
+from ..corpus.nulls import null_where
 from ..corpus.roster import LENGTH, MIN_DUPLICATE_BYTES, Roster, make_roster, number_texts
 from ..corpus.schema import as_text
 from ..corpus.selection import Selection
@@ -53,7 +54,7 @@ def _classes_read(rows: pa.Table, roster: Roster, selection: Selection) -> dict[
         return {}
     column = rows[key(selection.label)]
     if selection.bins:  # rows that --where leaves out need not be numbers
-        column = pc.if_else(roster.filtered, None, column)
+        column = null_where(roster.filtered, column)
     names, label = labels.classes_of(column, selection.bins)
     writers = np.unique((label + 1).astype(np.int64) << 32 | roster.author) >> 32
     sizes = (np.bincount(values, minlength=len(names) + 1)[1:].tolist() for values in (label + 1, writers))
