@@ -30,8 +30,8 @@ def sample_texts(runner: Runner, corpus: Counted, rows: np.ndarray) -> pa.Chunke
 
 def count_ngrams(runner: Runner, stage: Stage, corpus: Counted, vocabulary: Vocabulary) -> list[Delayed]:
     """Each partition's counts, left on its worker."""
-    shared = delayed(vocabulary, traverse=False)
-    results = runner.persist([delayed(_count)(part, shared, runner.backend, corpus.n_bytes) for part in corpus.parts])
+    shared, n_bytes = delayed(vocabulary, traverse=False), corpus.n_bytes
+    results = runner.persist([delayed(_count)(part, shared, runner.backend, n_bytes) for part in corpus.parts])
     stage.engines.update(runner.compute([result[1] for result in results]))
     return runner.persist([result[0] for result in results])
 

@@ -14,7 +14,7 @@ from typing import Any
 from .errors import InputError
 from .files import File, Scratch, blocks_of, damage_named, in_threads, open_zip, printable, zstd
 
-MAX_EXPANSION = 200  # the blog corpus's is under 3, and raw tweets' about 10
+MAX_EXPANSION = 200  # the blog corpus's is under 3
 FREE_BYTES = 256 << 20  # any archive may unpack to this
 _MAX_DEPTH = 6
 
@@ -107,8 +107,7 @@ def _inflated(file: File, allowance: Allowance) -> Iterator[bytes]:
 
 def _zip_members(file: File, scratch: Scratch, allowance: Allowance) -> list[File]:
     if file.offset or not file.is_local:
-        with file.open() as stream:
-            file = scratch.keep(file, blocks_of(stream))
+        file = scratch.copy(file)
     members = [member for member in open_zip(file.path).infolist() if not member.is_dir()]
     if any(member.flag_bits & 1 for member in members):
         raise InputError(f"{file.name} needs a password. Unpack it first.")

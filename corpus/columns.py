@@ -41,6 +41,11 @@ def key(name: str) -> str:
     return _SPACING.sub("_", name.replace("\ufeff", "").strip().casefold())
 
 
+def keys_for(name: str) -> tuple[str, str]:
+    """Where to look for a column that the user named. A tweet keeps its account's under `user`."""
+    return key(name), f"user_{key(name)}"
+
+
 @dataclass(frozen=True)
 class Request:
     """The columns that a job reads, and what the user said about the files."""
@@ -71,7 +76,7 @@ class Request:
         if role == "author" and key(given or preferred or "") == NO_AUTHOR:
             return []
         if given:
-            return [[key(given)], [f"user_{key(given)}"]]
+            return [[name] for name in keys_for(given)]
         usual, earlier = [tier.split() for tier in _USUAL[role]], key(preferred or "")
         if not earlier or earlier.isdigit():  # a number says nothing about a file that has a header
             return usual
@@ -113,7 +118,7 @@ class Request:
         for name in map(key, self.others):
             if name == "text":
                 raise InputError("The text cannot also be a label or a filter. Name another column.")
-            found = (find([spelling], "Rename one of them.") for spelling in (name, f"user_{name}"))
+            found = (find([spelling], "Rename one of them.") for spelling in keys_for(name))
             if (at := kept.get(name, next((at for at in found if at is not None), None))) is None:
                 raise missing(f"column {name!r}")
             kept[name] = at

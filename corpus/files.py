@@ -71,11 +71,10 @@ class File(NamedTuple):
         return pa.BufferReader(self.view())
 
     def read(self) -> bytes:
-        if self.is_local and self.data is None:
+        if self.is_local and self.data is None and not self.offset:
             try:
                 with io.FileIO(self.path) as stream:
-                    if not self.offset:
-                        return stream.read(self.size)
+                    return stream.read(self.size)
             except FileNotFoundError:
                 raise self._unseen() from None
         with self.open() as stream:
@@ -153,8 +152,9 @@ class Scratch:
             return File(file.name, file.place, raw.tell(), path)
 
     def local(self, file: File) -> File:
-        if file.is_local:
-            return file
+        return file if file.is_local else self.copy(file)
+
+    def copy(self, file: File) -> File:
         with file.open() as stream:
             return self.keep(file, blocks_of(stream))
 

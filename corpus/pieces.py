@@ -43,11 +43,11 @@ def batched(sizes: Sequence[int] | np.ndarray) -> list[slice]:
     return list(itertools.starmap(slice, itertools.pairwise(cuts)))
 
 
-def of_files(read: Callable[[Sequence[File]], pa.Table], files: Sequence[File], holds_gil: bool) -> list[Piece]:
-    """For formats whose files are small, and are read many at a time."""
+def of_files(read: Callable[[Sequence[File]], pa.Table], files: Sequence[File]) -> list[Piece]:
+    """For formats whose files are small, and are parsed by Python many at a time."""
     check_whole(files)
     sizes = [file.size for file in files]
-    return [Piece(functools.partial(read, files[run]), sum(sizes[run]), holds_gil) for run in batched(sizes)]
+    return [Piece(functools.partial(read, files[run]), sum(sizes[run]), holds_gil=True) for run in batched(sizes)]
 
 
 def check_whole(files: Iterable[File]) -> None:

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from . import twitter
 from .columns import UNREADABLE, Request, key
 from .errors import InputError
+from .files import File, printable
 from .nulls import null_if_empty
 
 MAX_DOCUMENT_BYTES = 32 << 20
@@ -90,9 +91,9 @@ def _floats_as_text(column: pa.ChunkedArray, what: str) -> pa.ChunkedArray:
     return pc.if_else(pc.equal(pc.floor(wide), wide), integers, column.cast(pa.string()))
 
 
-def unreadable(file: str, cause: str, row: str) -> str:
+def unreadable(file: File, cause: str, row: str) -> str:
     """The cell that stands for a row which could not be read."""
-    return f"{' '.join(file.splitlines())}: {cause}\n{row}"
+    return f"{' '.join(printable(file.base).splitlines())}: {cause}\n{row}"
 
 
 def with_rows(table: pa.Table, more: pa.Table, places: Sequence[int] | np.ndarray) -> pa.Table:

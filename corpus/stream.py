@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from . import twitter
-from .columns import Request, key
+from .columns import Request, key, keys_for
 from .entities import unescape_column
 from .errors import some
 from .formats.jsonlines import cells_of, parsed, whole
@@ -64,5 +64,5 @@ def _parse(raw: bytes | None, number: int, texts: list[str], request: Request) -
     text = next((cells[name] for name in texts if name in cells), None)
     if text is None:
         return Line(number, id=cells.get("id"), error=f"no text among the keys {some(list(row))}: see --text")
-    others = tuple(whole(cells.get(name) or cells.get(f"user_{name}", "")) for name in map(key, request.others))
+    others = tuple(whole(cells.get(own) or cells.get(users, "")) for own, users in map(keys_for, request.others))
     return Line(number, whole(text), others, cells.get("id_str", cells.get("id")))

@@ -5,9 +5,8 @@
 3. Cluster the other side with EM, without its labels, and name the clusters from the labelled side.
 """
 
-import contextlib
 import functools
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
@@ -18,19 +17,18 @@ from dask import delayed
 from ..cluster import wordlists as passes
 from ..cluster.runner import Progress, Runner, open_runner
 from ..corpus import InputError
-from ..corpus.columns import Request
 from ..corpus.errors import some
 from ..corpus.labels import same_label
-from ..corpus.sources import Sources, names_of, open_corpus
+from ..corpus.sources import Sources, names_of
 from ..kernels.engines import Backend
 from ..kernels.wordlists import ListRule, word_table
 from . import runs
 from .assignments import predicted_counts, with_files
 from .evaluation.scores import accuracy, crosstab
 from .lexicon_model import UNITS, LexiconModel, Sample, UnitModel, fit_unit, samples
-from .options import DEFAULT_HOLDOUT, LexiconOptions
+from .options import LexiconOptions
 from .report.lexicon import render
-from .sides import Sides, read_sides, read_unlabelled, tally
+from .sides import Sides, open_corpora, read_sides, read_unlabelled, tally
 
 SWEEP_RATIOS = (1.2, 1.4, 1.6, 1.8, 2.0)
 FILES = ("words.csv", "assignments.parquet", "authors.parquet", "model.json", "report.html")
@@ -85,15 +83,7 @@ def run(
     sources = {"inputs": inputs, "test": test, "target": target}
     output = runs.choose_folder(output, overwrite, FILES, [inputs, test, target])
 
-    with contextlib.ExitStack() as stack:
-        first = Request.of(options)
-        requests = {"inputs": first, "test": first.for_second_corpus(True), "target": first.for_second_corpus(False)}
-        pieces = {
-            role: stack.enter_context(open_corpus(given, requests[role]))
-            for role, given in sources.items()
-            if given is not None
-        }
-        runner = stack.enter_context(open_runner(backend, workers, scheduler, progress))
+    with open_corpora(sources, options) as pieces, open_runner(backend, workers, scheduler, progress) as runner:
         if target is not None:  # first, so that a fault in the smaller corpus shows at once
             corpus, roster = read_unlabelled(runner, pieces["target"], "count target")
         sides = read_sides(runner, pieces["inputs"], pieces.get("test"), options, options.holdout or 0, options.seed)
@@ -155,8 +145,7 @@ def run(
 def _settle(options: LexiconOptions, has_target: bool, has_test: bool) -> LexiconOptions:
     if has_target + has_test + bool(options.holdout) > 1:
         raise InputError("--holdout, --test and --target each say which rows to cluster. Give one of them.")
-    if options.holdout is None:
-        options = replace(options, holdout=0.0 if has_target or has_test else DEFAULT_HOLDOUT)
+    options = options.settled(has_target or has_test)
     if options.sweep and not (options.holdout or has_test):
         raise InputError("--sweep compares scores, so it needs held-out authors or --test.")
     return options

@@ -3,8 +3,8 @@
 import math
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Literal, Self, cast
 
 from ..corpus import InputError
 from ..corpus.selection import Selection, as_list
@@ -23,6 +23,11 @@ class StudyOptions(Selection):
     holdout: float | None = None  # DEFAULT_HOLDOUT, unless another corpus is scored or clustered
     seed: int = 0
     note: str = ""
+
+    def settled(self, has_second_corpus: bool) -> Self:
+        """With the holdout that applies if none was given."""
+        default = 0.0 if has_second_corpus else DEFAULT_HOLDOUT
+        return self if self.holdout is not None else replace(self, holdout=default)
 
     def _check(self, rules: dict[str, bool]) -> None:
         shared = {
@@ -75,6 +80,11 @@ class WinnowOptions(StudyOptions):
     margin: Sequence[float] = ()
     grid: int = 7
     tune_rows: int | None = None
+
+    @property
+    def own_ngrams(self) -> list[str] | None:
+        """`ngrams`, once any file has been read."""
+        return cast(list[str] | None, self.ngrams)
 
     def __post_init__(self) -> None:
         super().__post_init__()

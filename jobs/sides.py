@@ -1,5 +1,7 @@
 """The start of a study: read a labelled corpus once, and put its authors on two sides."""
 
+import contextlib
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,11 +10,12 @@ import numpy as np
 from ..cluster.partitions import Counted, count_corpus
 from ..cluster.runner import Runner
 from ..corpus import InputError
-from ..corpus.columns import UNREADABLE, key
+from ..corpus.columns import UNREADABLE, Request, key
 from ..corpus.errors import some
 from ..corpus.pieces import Piece
 from ..corpus.roster import EXAMPLES, Roster, make_roster
 from ..corpus.selection import Selection
+from ..corpus.sources import Sources, open_corpus
 from .evaluation.split import held_out
 
 MAX_CLASSES = 256
@@ -41,6 +44,19 @@ class Sides:
     @property
     def scored(self) -> np.ndarray:
         return self.roster.used & self.held
+
+
+@contextlib.contextmanager
+def open_corpora(sources: Mapping[str, Sources | None], selection: Selection) -> Iterator[dict[str, list[Piece]]]:
+    """The pieces of a study's `inputs`, and of its `test` or `target` corpus where one is given."""
+    first = Request.of(selection)
+    requests = {"inputs": first, "test": first.for_second_corpus(True), "target": first.for_second_corpus(False)}
+    with contextlib.ExitStack() as stack:
+        yield {
+            role: stack.enter_context(open_corpus(given, requests[role]))
+            for role, given in sources.items()
+            if given is not None
+        }
 
 
 def tally(corpus: Counted, roster: Roster, first_row: int = 0, quoting: bool = False) -> dict[str, Any]:

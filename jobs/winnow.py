@@ -6,7 +6,6 @@
 4. Score the other side with the weights frozen, and again as the rest of the stream, learning after each answer.
 """
 
-import contextlib
 import functools
 import itertools
 import os
@@ -22,9 +21,8 @@ from dask.delayed import Delayed
 from ..cluster import streams
 from ..cluster.runner import Progress, Runner, Stage, open_runner
 from ..corpus import InputError
-from ..corpus.columns import Request
 from ..corpus.decoding import decode
-from ..corpus.sources import Sources, names_of, open_corpus
+from ..corpus.sources import Sources, names_of
 from ..kernels.alphabet import choose_ngrams, sample_size, words_holding
 from ..kernels.buffers import first_within
 from ..kernels.characters import MAX_GIVEN_BYTES, MAX_LENGTH
@@ -35,10 +33,10 @@ from ..kernels.winnow import AVERAGED, Learner, Setting, decide
 from . import runs
 from .assignments import with_files
 from .evaluation.scores import accuracy, crosstab, precision_and_recall
-from .options import DEFAULT_HOLDOUT, WinnowOptions
+from .options import WinnowOptions
 from .report.winnow import render
 from .shuffling import Shuffled
-from .sides import read_sides
+from .sides import open_corpora, read_sides
 from .winnow_model import WinnowModel, author_means
 from .winnow_tuning import MODELS, tune
 
@@ -96,21 +94,19 @@ def run(
     Nothing is written unless `output` names a folder.
     """
     options = _settle(WinnowOptions(label=label, **settings), test is not None)
-    output, request = runs.choose_folder(output, overwrite, FILES, [inputs, test]), Request.of(options)
+    sources, output = {"inputs": inputs, "test": test}, runs.choose_folder(output, overwrite, FILES, [inputs, test])
 
-    with contextlib.ExitStack() as stack:
-        pieces = stack.enter_context(open_corpus(inputs, request))
-        second = None if test is None else stack.enter_context(open_corpus(test, request.for_second_corpus(True)))
-        runner = stack.enter_context(open_runner(backend, workers, scheduler, progress))
-        sides = read_sides(runner, pieces, second, options, options.holdout or 0, options.seed, keep_texts=True)
+    with open_corpora(sources, options) as pieces, open_runner(backend, workers, scheduler, progress) as runner:
+        holdout = options.holdout or 0
+        sides = read_sides(
+            runner, pieces["inputs"], pieces.get("test"), options, holdout, options.seed, keep_texts=True
+        )
         stream, classes = Shuffled.of(sides, options.seed), sides.roster.classes
 
         with runner.stage("n-grams", "numba"):
             sample = stream.sample(sample_size)
             texts = streams.sample_texts(runner, sides.corpus, sample.rows)
-            vocabulary = choose_ngrams(
-                texts, sample.labels, options.alphabet, read_ngrams(options), options.long_ngrams
-            )
+            vocabulary = choose_ngrams(texts, sample.labels, options.alphabet, options.own_ngrams, options.long_ngrams)
         with runner.stage("features") as stage:
             counts = streams.stream_counts(runner, stage, sides.corpus, vocabulary)
             variants, names = {ALL: (counts, len(vocabulary))}, pa.array(list(vocabulary.columns))
@@ -142,10 +138,9 @@ def run(
             assignments, authors = model.assignments(sides.roster, scores, sides.held)
             assignments = with_files(assignments, sides.corpus.rows)
 
-    sources = {"inputs": names_of(inputs)} | ({} if test is None else {"test": names_of(test)})
     summary = runs.summarise(
         "winnow",
-        sources | asdict(options),
+        {role: names_of(sources[role]) for role in pieces} | asdict(options),
         runner,
         scores=[score for outcome in outcomes.values() for score in outcome.scores],
         **sides.tallies,
@@ -161,8 +156,8 @@ def run(
     return Result(summary, features, rankings, tuning, assignments, authors, model)
 
 
-def read_ngrams(options: WinnowOptions) -> list[str] | None:
-    """The user's own longer n-grams. A file has one on each line, and its spaces count."""
+def with_ngrams_read(options: WinnowOptions) -> WinnowOptions:
+    """With the user's own longer n-grams as a list. A file has one on each line, and its spaces count."""
     given = options.ngrams
     if isinstance(given, str | os.PathLike):
         lines = decode(Path(given).expanduser().read_bytes(), str(given), options.encoding)[0]
@@ -171,14 +166,13 @@ def read_ngrams(options: WinnowOptions) -> list[str] | None:
         raise InputError(
             f"--ngrams takes one to a line, of up to {MAX_LENGTH} characters, and {MAX_GIVEN_BYTES:,} bytes in all."
         )
-    return None if given is None else list(given)
+    return replace(options, ngrams=None if given is None else list(given))
 
 
 def _settle(options: WinnowOptions, has_test: bool) -> WinnowOptions:
     if has_test and options.holdout:
         raise InputError("--holdout and --test each say which rows to score. Give one of them.")
-    holdout = options.holdout if options.holdout is not None else 0.0 if has_test else DEFAULT_HOLDOUT
-    return replace(options, holdout=holdout, ngrams=read_ngrams(options))
+    return with_ngrams_read(options.settled(has_test))
 
 
 def _select(

@@ -24,7 +24,7 @@ from . import runs
 from .options import WinnowOptions
 from .predict import load_model
 from .sides import MAX_CLASSES
-from .winnow import read_ngrams
+from .winnow import with_ngrams_read
 from .winnow_model import WinnowModel
 
 FILES = ("model.json",)
@@ -65,7 +65,7 @@ def run(
         finally:
             disarm()
             pupil.grow()
-            shown = asdict(options) | {"stream": True, "ngrams": read_ngrams(options)}
+            shown = asdict(options) | {"stream": True}
             summary = runs.summarise("winnow", shown, None, stream=dict(pupil.tally), classes=model.classes)
             if output is not None:
                 runs.write_folder(output, overwrite, {FILES[0]: model.to_json()}, summary)
@@ -111,7 +111,8 @@ def _start(
         raise InputError(f"The model in {resume} has another --label or --bins, which a resumed stream keeps.")
     if model.kept_labels and key(options.label) not in map(key, options.where):
         options = replace(options, where={**options.where, options.label: model.kept_labels})
-    for ngram in read_ngrams(options) or ():
+    options = with_ngrams_read(options)
+    for ngram in options.own_ngrams or ():
         model.vocabulary.add(ngram)
     model.learner.setting = replace(model.learner.setting, **{name: values[0] for name, values in given.items()})
     model.confusion = {}  # it described the weights as they were

@@ -169,6 +169,16 @@ def test_a_streams_lines_may_end_in_any_way(ending, monkeypatch):
     assert [(answer["line"], "error" in answer) for answer in found] == [(1, False), (2, False), (3, False)]
 
 
+def test_a_stream_is_saved_although_its_ngram_file_has_gone(tmp_path):
+    class Removing(io.StringIO):
+        def flush(self):
+            (tmp_path / "mine.txt").unlink(missing_ok=True)
+
+    (tmp_path / "mine.txt").write_text("tide\n")
+    winnow_stream.run(io.BytesIO(b"{}\n"), Removing(), "group", ngrams=tmp_path / "mine.txt", output=tmp_path / "run")
+    assert "tide" in predict.load_model(tmp_path / "run").vocabulary.columns
+
+
 def test_a_stream_resumed_from_a_study_starts_from_its_predictions(run, corpus):
     found = answers([{"text": text} for text in corpus["text"][:50].to_pylist()], None, resume=run[1])[0]
     assert [answer["predicted"] for answer in found] == run[0].assignments["predicted"][:50].to_pylist()

@@ -42,7 +42,7 @@ def _read(files: dict[str, File], request: Request) -> pa.Table:
     for at, line in enumerate(itertools.dropwhile(lambda line: not _ROW.match(line), lines)):
         id_, url, title, snippet = map(str.strip, [*line.split("\t", 3), "", "", ""][:4])
         if "\t" not in line or not _ROW.match(line):
-            failed[at] = unreadable(results.base, "not an id, a URL, a title and a snippet", line)
+            failed[at] = unreadable(results, "not an id, a URL, a title and a snippet", line)
             continue
         labels = sorted(subtopics[id_])
         meanings = " + ".join(described.get(label, "") for label in labels)

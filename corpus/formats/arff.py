@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from .. import lines
 from ..columns import Request, key
 from ..errors import InputError
-from ..files import File, Scratch, origins, printable
+from ..files import File, Scratch, origins
 from ..pieces import Piece
 from ..schema import TEXT, check_width, noted, standardise, text_table, unreadable, with_unreadable
 
@@ -95,7 +95,7 @@ def _read(file: File, block: slice, attributes: list[_Attribute], request: Reque
         if not (tokens := _tokens(line)):
             continue
         if (row := _row(tokens, attributes)) is None:
-            failed[len(rows) + len(failed)] = unreadable(printable(file.base), f"not {len(attributes)} values", line)
+            failed[len(rows) + len(failed)] = unreadable(file, f"not {len(attributes)} values", line)
         else:
             rows.append(row)
     table = standardise(text_table([a.name for a in attributes], rows), request, file.name, origins([file]))

@@ -24,7 +24,7 @@ def is_blog(file: File) -> bool:
 
 
 def pieces(files: Sequence[File], request: Request, scratch: Scratch) -> list[Piece]:
-    return of_files(functools.partial(_read, request), files, holds_gil=True)
+    return of_files(functools.partial(_read, request), files)
 
 
 def _read(request: Request, files: Sequence[File]) -> pa.Table:

@@ -14,7 +14,7 @@ import pyarrow.csv
 
 from .. import headers, lines
 from ..columns import Request
-from ..files import File, Scratch, origins, printable
+from ..files import File, Scratch, origins
 from ..pieces import Piece
 from ..scanning import as_bytes, quoted_rows
 from ..schema import TEXT, all_names, check_width, noted, standardise, unreadable, with_rows, with_unreadable
@@ -162,7 +162,7 @@ def _read(file: File, block: slice, broken: np.ndarray, layout: _Layout, request
             cause, raw = f"{row.actual_columns} cell{'s' * (row.actual_columns > 1)}, not {len(names)}", row.text
             if row.text == stand_in:
                 cause, raw = "a cell's quotes do not pair up", str(next(unpaired), "utf-8", "replace")
-            failed[row.number - 1] = unreadable(printable(file.base), cause, raw)
+            failed[row.number - 1] = unreadable(file, cause, raw)
         else:
             rows[row.number - 1 - len(failed)] = mended
     if rows:

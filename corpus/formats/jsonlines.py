@@ -12,9 +12,9 @@ import pyarrow as pa
 import pyarrow.json
 
 from .. import lines
-from ..columns import Request, key
+from ..columns import Request, key, keys_for
 from ..errors import InputError, some
-from ..files import File, Scratch, origins, printable
+from ..files import File, Scratch, origins
 from ..pieces import Piece
 from ..schema import (
     TEXT,
@@ -93,7 +93,7 @@ def _read(file: File, block: slice, names: list[str], request: Request) -> pa.Ta
 
 
 def _wanted(request: Request) -> set[str]:
-    others = {name for other in map(key, request.others) for name in (other, f"user_{other}")}
+    others = {name for other in request.others for name in keys_for(other)}
     return request.names("text") | request.names("author") | others
 
 
@@ -117,7 +117,7 @@ def _table(data: pa.Buffer, file: File, request: Request) -> tuple[pa.Table, dic
                 if isinstance(row := parsed(line), dict):
                     rows.append(row)
                 else:
-                    cell = unreadable(printable(file.base), "not a JSON object", line.decode(errors="replace"))
+                    cell = unreadable(file, "not a JSON object", line.decode(errors="replace"))
                     failed[n_rows + len(rows) + len(failed)] = cell
             table = _by_python(rows, file, request)
         names.update(table.column_names)
@@ -209,7 +209,7 @@ def _read_whole(file: File, request: Request) -> pa.Table:
     except (json.JSONDecodeError, RecursionError) as error:
         raise InputError(f"{file.name} is cut short or is not JSON: {error}.") from None
     failed = {
-        at: unreadable(printable(file.base), "not a JSON object", json.dumps(row))
+        at: unreadable(file, "not a JSON object", json.dumps(row))
         for at, row in enumerate(rows)
         if not isinstance(row, dict)
     }

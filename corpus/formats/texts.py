@@ -15,7 +15,7 @@ from ..schema import TEXT, noted, standardise
 
 def pieces(files: Sequence[File], request: Request, scratch: Scratch) -> list[Piece]:
     request = replace(request, others=(*request.others, "folder", "file"))  # all that tells these documents apart
-    return of_files(functools.partial(_read, request), files, holds_gil=True)
+    return of_files(functools.partial(_read, request), files)
 
 
 def _read(request: Request, files: Sequence[File]) -> pa.Table:

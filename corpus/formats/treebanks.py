@@ -21,7 +21,7 @@ Sentence = tuple[str, str | None, str | None]  # its text, its id, and its sourc
 
 
 def pieces(files: Sequence[File], request: Request, scratch: Scratch) -> list[Piece]:
-    return of_files(functools.partial(_read, request), files, holds_gil=True)
+    return of_files(functools.partial(_read, request), files)
 
 
 def _read(request: Request, files: Sequence[File]) -> pa.Table:

@@ -7,7 +7,6 @@ import io
 import re
 import warnings
 import zipfile
-from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -48,9 +47,9 @@ def _chosen(sheets: dict[str, list[list[str]]], request: Request, file: File) ->
         raise InputError(f"{file.name} has no sheet {some(absent)} with cells in it. It has {some(list(sheets))}.")
     if request.sheets:
         return list(dict.fromkeys(titles[key(name)] for name in request.sheets))
-    named = {title: headers.named_row(rows[: headers.SEARCHED_ROWS], request) for title, rows in sheets.items()}
-    named = {title: found for title, found in named.items() if found}
-    likely = [title for title, found in named.items() if found and found[0] > 1] or list(named) or list(sheets)
+    found = {title: headers.named_row(rows[: headers.SEARCHED_ROWS], request) for title, rows in sheets.items()}
+    n_known = {title: named[0] for title, named in found.items() if named}
+    likely = [title for title, count in n_known.items() if count > 1] or list(n_known) or list(sheets)
     longest = max(sheets, key=lambda title: len(sheets[title]))  # a code book may have the only header
     if len(likely := list(dict.fromkeys([*likely, longest]))) > 1:
         raise InputError(f"{file.name} has the sheets {some(likely)}. Choose with --sheet, once for each to read.")
@@ -82,7 +81,7 @@ def _rows(sheet: Any, file: File) -> list[list[str]]:
     sheet.reset_dimensions()
     cells = ({at: _text(v) for at, v in enumerate(row) if v is not None} for row in sheet.iter_rows(values_only=True))
     rows = [row for row in cells if any(map(str.strip, row.values()))]
-    columns = sorted(Counter(at for row in rows for at in row))
+    columns = sorted({at for row in rows for at in row})
     check_width(len(columns), file.name)
     return [[row.get(at, "") for at in columns] for row in rows]
 
