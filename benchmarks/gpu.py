@@ -14,9 +14,10 @@ from pathlib import Path
 import numpy as np
 import pyarrow.parquet as pq
 from dask.system import CPU_COUNT
+from threadpoolctl import threadpool_limits
 
-from sociolect.jobs import doctor, lexicon
-from sociolect.kernels import WordVectorizer
+from sociolect.jobs import doctor, lexicon, synthetic
+from sociolect.kernels import ColorQuantizer, SpechtClassifier, WordVectorizer
 from sociolect.kernels.characters import PAPER_NGRAMS, Vocabulary
 from sociolect.kernels.engines import gpu_problem
 from sociolect.kernels.estimators.shared import as_matrix
@@ -79,6 +80,23 @@ def grid(path, label):
     return same and gap <= 0.005
 
 
+def profiles():
+    table = synthetic.profiles(300_000, custom=1).to_pandas()
+    cells, labels = table[synthetic.COLOR_COLUMNS], table["group"][:150_000]
+    ranks, on_gpu = (ColorQuantizer(backend=backend).fit_transform(cells) for backend in ("cpu", "gpu"))
+    same, probes = np.array_equal(ranks, on_gpu), ranks[150_000:]
+    model = SpechtClassifier().fit(ranks[:150_000], labels).model_
+
+    def on_all_cores():
+        with ThreadPoolExecutor(CPU_COUNT) as threads, threadpool_limits(1):
+            return np.concatenate(list(threads.map(model.probabilities, np.array_split(probes, CPU_COUNT))))
+
+    (gpu, gpu_seconds), (cpu, cpu_seconds) = warm(lambda: model.probabilities(probes, "cupy")), warm(on_all_cores)
+    print(f"Specht: GPU {gpu_seconds:.2f} s, CPU {cpu_seconds:.2f} s: {cpu_seconds / gpu_seconds:.1f}x (target 20x).")
+    print(f"Equal ranks: {same}. Largest gap in probability: {np.abs(gpu - cpu).max():.1g} (tolerance 1e-9).")
+    return same and np.abs(gpu - cpu).max() <= 1e-9
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", help="what `sociolect convert` wrote")
@@ -89,6 +107,6 @@ if __name__ == "__main__":
     machine = doctor.run()
     print(machine["gpus"], machine["cores"], "cores", machine["versions"])
     tests = subprocess.run([sys.executable, "-m", "pytest", "-q", "-m", "gpu"], cwd=Path(__file__).parent.parent)
-    checks = [tests.returncode == 0, counting(arguments.corpus)]
+    checks = [tests.returncode == 0, counting(arguments.corpus), profiles()]
     checks += [check(arguments.corpus, arguments.label) for check in (sweep, grid)]
     sys.exit(0 if all(checks) else "A GPU path disagrees with the CPU.")

@@ -22,6 +22,17 @@ API = "from sociolect.jobs import lexicon; lexicon.run({!r}, 'gender', output={!
 ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
 
 
+def timed(work):
+    """The median of three warm rounds, in seconds."""
+    work()
+    seconds = []
+    for _ in range(3):
+        started = time.perf_counter()
+        work()
+        seconds.append(time.perf_counter() - started)
+    return statistics.median(seconds)
+
+
 def measure(command, **environment):
     """Seconds, and the peak gigabytes of the process and its children together."""
     started, peak = time.perf_counter(), 0

@@ -9,30 +9,19 @@ import json
 import statistics
 import sys
 import tempfile
-import time
 from collections import Counter
 from pathlib import Path
 
 import numpy as np
 import pyarrow.parquet as pq
 import vowpalwabbit
-from lexicon import SOCIOLECT, measure
+from lexicon import SOCIOLECT, measure, timed
 from river import linear_model
 
 from sociolect.jobs import convert, winnow_stream
 from sociolect.kernels import CFSSelector, CharacterVectorizer, RankerSelector, WinnowClassifier
 
 PEER_ROWS = 20_000  # the Python loops are timed on so many
-
-
-def timed(work):
-    work()
-    seconds = []
-    for _ in range(3):
-        started = time.perf_counter()
-        work()
-        seconds.append(time.perf_counter() - started)
-    return statistics.median(seconds)
 
 
 def show(name, n_rows, seconds, ours=None):

@@ -2,11 +2,12 @@
 
 import contextlib
 import functools
+import json
 import signal
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
@@ -15,15 +16,18 @@ from dask.delayed import Delayed
 from dask.system import CPU_COUNT
 
 from ..corpus import pieces as sizing
+from ..corpus.color_columns import COLOR
 from ..corpus.entities import unescape_column
 from ..corpus.pieces import Piece
 from ..corpus.roster import FINGERPRINT, LENGTH
-from ..corpus.schema import join, notes_of
+from ..corpus.schema import join, noted, notes_of
+from ..kernels import color
 from ..kernels.counting import count_words, counting_engine, fingerprint
 from ..kernels.engines import Backend
 from .runner import Runner
 
 WORDS = " words"
+Keep = Literal["counts", "texts", "colors"]  # what a reading leaves on the workers; colours come back with the rows
 _PROCESS_BYTES = 96 << 20  # below this, starting reader processes costs more than they save
 
 
@@ -74,13 +78,11 @@ def reading(runner: Runner, pieces: Sequence[Piece]) -> Iterator[list[Delayed]]:
         yield tables
 
 
-def count_corpus(
-    runner: Runner, pieces: Sequence[Piece], stage_name: str = "count", keep_texts: bool = False
-) -> Counted:
-    """Read, fingerprint and count every text, once. With `keep_texts`, the parts are the texts and not their counts."""
+def count_corpus(runner: Runner, pieces: Sequence[Piece], stage_name: str = "count", keep: Keep = "counts") -> Counted:
+    """Read, fingerprint and count every text, once, or else parse every colour."""
     size = sum(piece.size for piece in pieces)
     with runner.stage(stage_name) as stage, reading(runner, pieces) as tables:
-        results = runner.persist([delayed(_count)(table, runner.backend, size, keep_texts) for table in tables])
+        results = runner.persist([delayed(_count)(table, runner.backend, size, keep) for table in tables])
         rows, engines = zip(*runner.compute([result[1:] for result in results]), strict=True)
         parts = runner.persist([result[0] for result in results])
         stage.engines.update(engines)
@@ -96,10 +98,24 @@ def _slice(table: pa.Table, at: int, n_slices: int) -> pa.Table:
     return part.replace_schema_metadata() if at else part  # the reader's notes count once
 
 
-def _count(table: pa.Table, backend: Backend, corpus_bytes: int, keep_texts: bool) -> tuple[Any, pa.Table, str]:
+def _count(table: pa.Table, backend: Backend, corpus_bytes: int, keep: Keep) -> tuple[Any, pa.Table, str]:
+    if keep == "colors":
+        return None, _parse_colors(table), "numba"
     engine, table = counting_engine(backend, corpus_bytes), unescape_column(table)
     counts, (hashes, lengths) = count_words(table["text"], engine), fingerprint(table["text"])
     rows = table.drop_columns("text")
     for name, values in ((FINGERPRINT, hashes), (LENGTH, lengths), (WORDS, counts.rows.totals())):
         rows = rows.append_column(name, pa.array(values))
-    return table["text"] if keep_texts else counts, rows, engine
+    return table["text"] if keep == "texts" else counts, rows, engine
+
+
+def _parse_colors(table: pa.Table) -> pa.Table:
+    """A profile stands in for a text that is never empty, and too short to be a duplicate."""
+    mixed = np.zeros(len(table), np.uint64)
+    for name in sorted(name for name in table.column_names if name.startswith(COLOR)):
+        parsed = color.parse(table[name])
+        odd = table[name].take(np.flatnonzero(parsed == color.UNREADABLE)[:3]).to_pylist()
+        table = noted(table, odd_colors=[json.dumps([name.removeprefix(COLOR), cell[:20]]) for cell in odd])
+        table = table.set_column(table.schema.get_field_index(name), name, pa.array(parsed))
+        mixed = (mixed + color.settled(parsed).astype(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
+    return table.append_column(FINGERPRINT, pa.array(mixed)).append_column(LENGTH, pa.array(np.ones(len(table), "i1")))

@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
+from .color_columns import ANY_USUAL, COLOR, Slots, usual_tiers
 from .errors import InputError, some
 from .selection import Selection
 
@@ -58,6 +59,7 @@ class Request:
     encoding: str | None = None
     sheets: tuple[str, ...] = ()
     is_second: bool = False  # its options were chosen with another corpus in mind
+    colors: Slots = ()  # if there are any, they are read in place of a text
 
     @classmethod
     def of(cls, selection: Selection, everything: bool = False) -> "Request":
@@ -85,6 +87,20 @@ class Request:
     def names(self, role: str) -> set[str]:
         return {name for tier in self.tiers(role) for name in tier}
 
+    def color_tiers(self, slot: str, name: str) -> list[list[str]]:
+        """A field's bare name, such as `link`, means its usual column if there is one."""
+        own = [[spelling] for spelling in keys_for(name)] if name else []
+        if name in ("", slot):
+            return usual_tiers(slot) + own
+        return own + usual_tiers(slot) if self.is_second else own
+
+    @functools.cached_property
+    def content(self) -> set[str]:
+        """The names that the text or the colours may go by."""
+        slots = self.colors or ANY_USUAL * self.everything
+        colors = {name for slot in slots for tier in self.color_tiers(*slot) for name in tier}
+        return colors if self.colors else colors | self.names("text")
+
     def locate(self, names: Sequence[str], where: str) -> dict[str, int]:
         """The position among `names` of each column to keep, by the name it will have."""
         keys = [key(name) for name in names]
@@ -98,15 +114,24 @@ class Request:
         def missing(what: str, remedy: str = "") -> InputError:
             return InputError(f"{where} has no {what}. Its columns are {some(names, 50)}.{remedy}")
 
+        def first(tiers: list[list[str]], what: str, option: str) -> int | None:
+            found = (find(tier, f"Choose the {what} with --{option}, by a name that only one has.") for tier in tiers)
+            return next((at for at in found if at is not None), None)
+
         kept = {}
-        for role, given in (("text", self.text), ("author", self.author)):
-            for tier in self.tiers(role):
-                if (at := find(tier, f"Choose the {role} with --{role}, by a name that only one has.")) is not None:
-                    kept[role] = at
-                    break
-            if role not in kept and given and self.tiers(role):
+        for slot, name in self.colors:
+            if (at := first(self.color_tiers(slot, name), "colours", "colors")) is not None:
+                kept[COLOR + slot] = at
+            elif name:
+                raise missing(f"column {name!r} (--colors)")
+        if self.colors and not kept:
+            raise missing("colour column that goes by a usual name", " Name them with --colors.")
+        for role, given in (("text", self.text), ("author", self.author))[bool(self.colors) :]:
+            if (at := first(self.tiers(role), role, role)) is not None:
+                kept[role] = at
+            elif given and self.tiers(role):
                 raise missing(f"column {given!r} (--{role})")
-        if "text" not in kept:
+        if "text" not in kept and not self.colors and self.content.isdisjoint(keys):
             raise missing("text column that goes by a usual name", " Name it with --text.")
         if UNREADABLE in keys:
             kept[UNREADABLE] = keys.index(UNREADABLE)
@@ -122,6 +147,8 @@ class Request:
             if (at := kept.get(name, next((at for at in found if at is not None), None))) is None:
                 raise missing(f"column {name!r}")
             kept[name] = at
+        if self.others and any(kept.get(COLOR + slot) == kept[key(self.others[0])] for slot, _ in self.colors):
+            raise InputError("A colour cannot also be the label. Name the other colours with --colors.")
         return kept
 
 

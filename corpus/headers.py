@@ -27,8 +27,10 @@ class Header:
 
 def named_row(rows: Sequence[Row], request: Request) -> tuple[int, int] | None:
     """How many known names the likeliest header has, and where it is."""
-    texts = {name for name in request.names("text") if not name.isdigit()}
-    asked = texts | {name for name in map(key, (*request.others, request.author or "")) if name and not name.isdigit()}
+    contents = {name for name in request.content if not name.isdigit()}
+    asked = contents | {
+        name for name in map(key, (*request.others, request.author or "")) if name and not name.isdigit()
+    }
     known, found = asked | request.names("author"), []
     fullest, is_one_column = 0, all(_filled(row) < 2 for row in rows)
     for at, row in enumerate(rows):
@@ -114,7 +116,7 @@ def _guess(rows: Sequence[Row], width: int, request: Request, where: str) -> lis
         )
 
     roles, (earlier_text, earlier_author) = {}, request.preferred
-    if (text := key(request.text or "")) not in names:
+    if (text := key(request.text or "")) not in names and not request.colors:
         words = {name: sum(len(cell.split()) + len(cell) / 20 for cell in cells) for name, cells in columns.items()}
         text, *rest = sorted(words, key=words.__getitem__, reverse=True) or names
         if rest and words[text] < 1.5 * words[rest[0]]:
@@ -125,7 +127,9 @@ def _guess(rows: Sequence[Row], width: int, request: Request, where: str) -> lis
     author = key(request.author or "")
     if earlier_author in names and earlier_author != text and earlier_text in (None, text):  # the same layout
         roles[author := earlier_author] = "author"
-    for name in (text, author):
+    if request.colors and request.content.isdisjoint(names):
+        raise unclear("the colours", "--colors")
+    for name in (text, author, *dict(request.colors).values()):
         columns.pop(name, None)
 
     values = {name: [same_label(cell) for cell in cells] for name, cells in columns.items()}

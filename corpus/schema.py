@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from . import twitter
+from .color_columns import COLOR
 from .columns import UNREADABLE, Request, key
 from .errors import InputError
 from .files import File, printable
@@ -33,13 +34,19 @@ def standardise(
             kept[name] = table.column(at)
         else:
             kept[name] = pa.array(by_file[names[at]], TEXT).take(np.repeat(np.arange(len(lengths)), lengths))
-    for name in {"text", "author", UNREADABLE, *map(key, request.others)} & kept.keys():
+    colors = {slot: names[positions[COLOR + slot]] for slot, _ in request.colors if COLOR + slot in kept}
+    for name in {"text", "author", UNREADABLE, *map(key, request.others), *(COLOR + s for s in colors)} & kept.keys():
         kept[name] = as_text(kept[name], f"Column {names[positions[name]]!r} of {where}")
-    if (pc.max(pc.binary_length(kept["text"])).as_py() or 0) > MAX_DOCUMENT_BYTES:
-        raise too_long(where)
     if "author" in kept:
         kept["author"] = null_if_empty(pc.utf8_trim_whitespace(kept["author"]))
     used = {f"{role}_columns": [names[positions[role]]] for role in ("text", "author") if role in positions}
+    if colors:
+        used["color_columns"] = [json.dumps(colors)]
+    elif "text" not in kept:
+        kept = {"text": pa.nulls(sum(lengths), TEXT)} | kept
+        used["notes"] = ["There are colours but no text, so only `sociolect colors` will use the rows without one."]
+    elif (pc.max(pc.binary_length(kept["text"])).as_py() or 0) > MAX_DOCUMENT_BYTES:
+        raise too_long(where)
     return noted(pa.table(kept), **used)
 
 
@@ -143,7 +150,7 @@ def noted(table: pa.Table, **notes: Iterable[str]) -> pa.Table:
     """Add to the tallies of what a reader decided, such as its files' encodings."""
     tallies = notes_of([table])
     for name, values in notes.items():
-        tallies[name].update(values)
+        tallies.setdefault(name, Counter()).update(values)
     return table.replace_schema_metadata({name: json.dumps(tally) for name, tally in tallies.items() if tally})
 
 
@@ -152,5 +159,5 @@ def notes_of(tables: Iterable[pa.Table]) -> dict[str, Counter[str]]:
     notes = {name: Counter[str]() for name in ("text_columns", "author_columns", "encodings", "notes")}
     for table in tables:
         for name, tally in (table.schema.metadata or {}).items():
-            notes[name.decode()].update(json.loads(tally))
+            notes.setdefault(name.decode(), Counter()).update(json.loads(tally))
     return notes

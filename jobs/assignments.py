@@ -1,6 +1,6 @@
 """The columns that every study's tables of rows and of authors start with."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -25,6 +25,32 @@ def identities(roster: Roster, held: np.ndarray | None) -> tuple[dict[str, Any],
         }
     by_row |= {"scored": scored, "dropped": named(REASONS, roster.dropped)}
     return by_row, by_author | {"scored": author_scored, "documents": documents[authors]}
+
+
+def by_scores(
+    roster: Roster,
+    held: np.ndarray | None,
+    scores: np.ndarray,
+    names: Sequence[str],
+    classes: Sequence[str],
+    decide: Callable[[np.ndarray], np.ndarray],
+    more: dict[str, Any],
+) -> tuple[pa.Table, pa.Table]:
+    """Both tables, for a model that gives an author the mean of their rows' scores. Only rows have `more`."""
+
+    def columns(values: np.ndarray) -> dict[str, Any]:
+        return dict(zip(names, values.T.copy(), strict=True)) | {"predicted": named(classes, decide(values))}
+
+    by_row, by_author = identities(roster, held)
+    means = author_means(scores[roster.used], roster.author[roster.used])[0]
+    return pa.table(by_row | more | columns(scores)), pa.table(by_author | columns(means))
+
+
+def author_means(scores: np.ndarray, authors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mean scores of each author present, in rising order of their numbers, and a row of each."""
+    _, first, numbers = np.unique(authors, return_index=True, return_inverse=True)
+    sums = np.stack([np.bincount(numbers, column) for column in scores.T], axis=1)
+    return sums / np.bincount(numbers)[:, None], first
 
 
 def with_files(by_row: pa.Table, rows: pa.Table) -> pa.Table:

@@ -18,6 +18,8 @@ _ENGINES = {
     "character n-grams": ("Numba", "CuPy"),
     "ReliefF": ("Numba", "CuPy"),
     "Winnow's tuner": ("Numba", "CuPy"),
+    "colour quantisation": ("NumPy", "CuPy"),
+    "Specht's PNN": ("Numba", "CuPy"),
 }
 
 

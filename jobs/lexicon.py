@@ -17,14 +17,16 @@ from dask import delayed
 from ..cluster import wordlists as passes
 from ..cluster.runner import Progress, Runner, open_runner
 from ..corpus import InputError
+from ..corpus.columns import Request
 from ..corpus.errors import some
 from ..corpus.labels import same_label
 from ..corpus.sources import Sources, names_of
 from ..kernels.engines import Backend
+from ..kernels.points import crosstab
 from ..kernels.wordlists import ListRule, word_table
 from . import runs
 from .assignments import predicted_counts, with_files
-from .evaluation.scores import accuracy, crosstab
+from .evaluation.scores import accuracy
 from .lexicon_model import UNITS, LexiconModel, Sample, UnitModel, fit_unit, samples
 from .options import LexiconOptions
 from .report.lexicon import render
@@ -83,7 +85,10 @@ def run(
     sources = {"inputs": inputs, "test": test, "target": target}
     output = runs.choose_folder(output, overwrite, FILES, [inputs, test, target])
 
-    with open_corpora(sources, options) as pieces, open_runner(backend, workers, scheduler, progress) as runner:
+    with (
+        open_corpora(sources, Request.of(options)) as pieces,
+        open_runner(backend, workers, scheduler, progress) as runner,
+    ):
         if target is not None:  # first, so that a fault in the smaller corpus shows at once
             corpus, roster = read_unlabelled(runner, pieces["target"], "count target")
         sides = read_sides(runner, pieces["inputs"], pieces.get("test"), options, options.holdout or 0, options.seed)

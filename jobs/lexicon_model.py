@@ -3,23 +3,23 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..cluster import wordlists as passes
-from ..cluster.partitions import Counted
+from ..cluster.partitions import Counted, Keep
 from ..cluster.runner import Runner
 from ..corpus.roster import Roster
 from ..kernels import wordlists
 from ..kernels.engines import Backend
 from ..kernels.mixture import Mixture, fit_mixture
+from ..kernels.points import crosstab
 from ..kernels.threshold import Threshold, fit_threshold
 from ..kernels.words import UNICODE_VERSION
 from .assignments import identities, named
-from .evaluation.scores import crosstab
 from .options import LexiconOptions
 from .runs import FORMAT
 
@@ -111,7 +111,7 @@ class LexiconModel:
     columns: dict[str, str | None]  # the run's --text and --author
     unicode: str = UNICODE_VERSION
 
-    reads_texts = False
+    keeps: ClassVar[Keep] = "counts"
 
     def to_json(self) -> dict[str, Any]:
         return {

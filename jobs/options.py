@@ -7,10 +7,13 @@ from dataclasses import dataclass, replace
 from typing import Literal, Self, cast
 
 from ..corpus import InputError
+from ..corpus.columns import key
 from ..corpus.selection import Selection, as_list
 
 DEFAULT_HOLDOUT = 0.2
 MAX_CLUSTERS, MAX_SETTINGS = 100, 100_000
+MAX_COLORS, MAX_FOLDS = 32, 100
+COLOR_MODELS = ("nbtree", "nb", "tree", "pnn", "specht", "lookup")
 MARGINS = (0.05, 0.3, 1.5)
 SELECTORS = "combined chi_squared info_gain gain_ratio symmetrical_uncertainty one_r relief_f filtered cfs".split()
 
@@ -20,19 +23,12 @@ class StudyOptions(Selection):
     """Each field is the command-line option with that name."""
 
     label: str = ""
-    holdout: float | None = None  # DEFAULT_HOLDOUT, unless another corpus is scored or clustered
     seed: int = 0
     note: str = ""
-
-    def settled(self, has_second_corpus: bool) -> Self:
-        """With the holdout that applies if none was given."""
-        default = 0.0 if has_second_corpus else DEFAULT_HOLDOUT
-        return self if self.holdout is not None else replace(self, holdout=default)
 
     def _check(self, rules: dict[str, bool]) -> None:
         shared = {
             "--label names the column that holds each author's class": bool(self.label),
-            "--holdout is a share of the authors, from 0 to under 1": 0 <= (self.holdout or 0) < 1,
             "--seed is a whole number, from 0 to under 2^63": 0 <= self.seed < 1 << 63,
         }
         for rule, holds in (shared | rules).items():
@@ -41,7 +37,20 @@ class StudyOptions(Selection):
 
 
 @dataclass(frozen=True, kw_only=True)
-class LexiconOptions(StudyOptions):
+class HoldoutOptions(StudyOptions):
+    holdout: float | None = None  # DEFAULT_HOLDOUT, unless another corpus is scored or clustered
+
+    def settled(self, has_second_corpus: bool) -> Self:
+        """With the holdout that applies if none was given."""
+        default = 0.0 if has_second_corpus else DEFAULT_HOLDOUT
+        return self if self.holdout is not None else replace(self, holdout=default)
+
+    def _check(self, rules: dict[str, bool]) -> None:
+        super()._check({"--holdout is a share of the authors, from 0 to under 1": 0 <= (self.holdout or 0) < 1} | rules)
+
+
+@dataclass(frozen=True, kw_only=True)
+class LexiconOptions(HoldoutOptions):
     min_count: int = 100
     ratio: float = 1.4
     raw_counts: bool = False
@@ -69,7 +78,7 @@ class LexiconOptions(StudyOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class WinnowOptions(StudyOptions):
+class WinnowOptions(HoldoutOptions):
     ngrams: str | os.PathLike[str] | Sequence[str] | None = None  # a file, or the n-grams themselves
     long_ngrams: int = 50
     alphabet: Literal["auto", "ascii", "learned"] = "auto"
@@ -105,5 +114,31 @@ class WinnowOptions(StudyOptions):
             f"--grid is at least 2, and the settings at most {MAX_SETTINGS:,}": self.grid > 1
             and n_settings <= MAX_SETTINGS,
             "--tune-rows is at least 100": self.tune_rows is None or self.tune_rows >= 100,
+        }
+        self._check(rules)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ColorsOptions(StudyOptions):
+    colors: Sequence[str] = ()
+    bits: int = 3
+    rounding: Literal["nearest", "truncate"] = "nearest"
+    models: Sequence[str] = COLOR_MODELS  # beside the headline
+    folds: int = 10
+    sweep: bool = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        models = dict.fromkeys(key(name) for name in as_list(self.models))
+        object.__setattr__(self, "models", [name for name in models if name != "boost"])
+        object.__setattr__(self, "colors", [str(name) for name in as_list(self.colors)])
+        n_named = len(set(map(key, self.colors)) - {""})
+        rules = {
+            "--text does not apply, since no text is read": self.text is None,
+            f"--colors names up to {MAX_COLORS} columns, each once": n_named == len(self.colors) <= MAX_COLORS,
+            "--bits is a whole number from 1 to 8": self.bits in range(1, 9),
+            "--rounding is nearest or truncate": self.rounding in ("nearest", "truncate"),
+            f"--models takes some of boost, {', '.join(COLOR_MODELS)}": set(self.models) <= set(COLOR_MODELS),
+            f"--folds is from 2 to {MAX_FOLDS}": self.folds in range(2, MAX_FOLDS + 1),
         }
         self._check(rules)

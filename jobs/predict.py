@@ -10,17 +10,20 @@ import pyarrow as pa
 from ..cluster.runner import Progress, open_runner
 from ..corpus import InputError
 from ..corpus.columns import Request
-from ..corpus.selection import Selection
+from ..corpus.selection import Selection, as_list
 from ..corpus.sources import Sources, names_of, open_corpus
 from ..kernels.engines import Backend
 from . import runs
 from .assignments import predicted_counts, with_files
+from .colors_model import ColorsModel
 from .lexicon_model import LexiconModel
+from .profiles import tally_colors
 from .sides import read_unlabelled, tally
 from .winnow_model import WinnowModel
 
 FILES = ("assignments.parquet", "authors.parquet")
-_MODELS: dict[str, type[LexiconModel | WinnowModel]] = {"lexicon": LexiconModel, "winnow": WinnowModel}
+Model = LexiconModel | WinnowModel | ColorsModel
+_MODELS: dict[str, type[Model]] = {"lexicon": LexiconModel, "winnow": WinnowModel, "colors": ColorsModel}
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,7 @@ class Result:
     authors: pa.Table
 
 
-def load_model(run_folder: runs.Folder) -> LexiconModel | WinnowModel:
+def load_model(run_folder: runs.Folder) -> Model:
     """The model of a finished run."""
     path = Path(run_folder, "model.json").expanduser()
     saved = runs.read_json(path)
@@ -50,6 +53,7 @@ def run(
     overwrite: bool = False,
     text: str | None = None,
     author: str | None = None,
+    colors: Sequence[str] = (),
     encoding: str | None = None,
     sheet: Sequence[str] = (),
     backend: Backend = "auto",
@@ -60,21 +64,28 @@ def run(
     """Give every row and author a class by the saved model. Nothing is refitted."""
     model, selection = load_model(run_folder), Selection(text=text, author=author, encoding=encoding, sheet=sheet)
     request = replace(Request.of(selection), preferred=(model.columns["text"], model.columns["author"]))
+    if isinstance(model, ColorsModel):
+        request = model.request(request, as_list(colors))
+    elif colors:
+        raise InputError("--colors applies only to a run of `sociolect colors`.")
     if output is not None and Path(output, "model.json").expanduser().exists():
         raise InputError(f"{output} holds a model, which predictions must not replace. Choose another -o.")
     output = runs.choose_folder(output, overwrite, FILES, [inputs])
 
     with open_corpus(inputs, request) as pieces, open_runner(backend, workers, scheduler, progress) as runner:
-        corpus, roster = read_unlabelled(runner, pieces, "count", model.reads_texts)
+        corpus, roster = read_unlabelled(runner, pieces, "count", model.keeps)
+        read = tally(corpus, roster)
+        if request.colors:
+            tally_colors(corpus, roster, [read], list(dict(request.colors)))
         by_row, by_author = model.predict(runner, corpus, roster)
         tables = with_files(by_row, corpus.rows), by_author
 
     options = {"run": names_of(run_folder)[0], "inputs": names_of(inputs), "text": text, "author": author}
     summary = runs.summarise(
         "predict",
-        options | {"encoding": encoding, "sheet": selection.sheet},
+        options | {"colors": as_list(colors), "encoding": encoding, "sheet": selection.sheet},
         runner,
-        input=tally(corpus, roster),
+        input=read,
         predicted=predicted_counts(tables[0]),
     )
     if output is not None:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..cluster.partitions import Counted, count_corpus
+from ..cluster.partitions import WORDS, Counted, Keep, count_corpus
 from ..cluster.runner import Runner
 from ..corpus import InputError
 from ..corpus.columns import UNREADABLE, Request, key
@@ -47,9 +47,8 @@ class Sides:
 
 
 @contextlib.contextmanager
-def open_corpora(sources: Mapping[str, Sources | None], selection: Selection) -> Iterator[dict[str, list[Piece]]]:
+def open_corpora(sources: Mapping[str, Sources | None], first: Request) -> Iterator[dict[str, list[Piece]]]:
     """The pieces of a study's `inputs`, and of its `test` or `target` corpus where one is given."""
-    first = Request.of(selection)
     requests = {"inputs": first, "test": first.for_second_corpus(True), "target": first.for_second_corpus(False)}
     with contextlib.ExitStack() as stack:
         yield {
@@ -65,7 +64,8 @@ def tally(corpus: Counted, roster: Roster, first_row: int = 0, quoting: bool = F
     if len(notes["notes"]) > EXAMPLES:
         notes["notes"] = [*sorted(notes["notes"])[:EXAMPLES], f"And {len(notes['notes']) - EXAMPLES:,} more notes."]
     rows = slice(first_row, first_row + len(corpus.rows))
-    found = {"words": int(corpus.words.sum()), "unreadable_rows": _unreadable(corpus, quoting)[1]}
+    found: dict[str, Any] = {"words": int(corpus.words.sum())} if WORDS in corpus.rows.column_names else {}
+    found["unreadable_rows"] = _unreadable(corpus, quoting)[1]
     read = roster.tally(rows)
     n_written = read["documents"] - sum(read["dropped"].get(reason, 0) for reason in ("unreadable", "empty"))
     found["rows_are_authors"] = not notes["author_columns"] or read["authors"] >= max(2, 0.98 * n_written)
@@ -82,9 +82,9 @@ def _unreadable(corpus: Counted, quoting: bool) -> tuple[int, list[str]]:
     return len(rows), [f"row {row:,}, in {cause}" + f": {raw[:60]!r}" * quoting for row, cause, raw in first]
 
 
-def _read(runner: Runner, pieces: list[Piece], stage: str, keep_texts: bool = False) -> Counted:
+def _read(runner: Runner, pieces: list[Piece], stage: str, keep: Keep = "counts") -> Counted:
     """A few broken rows are counted and left out. Many mean that the file was misunderstood."""
-    corpus = count_corpus(runner, pieces, stage, keep_texts)
+    corpus = count_corpus(runner, pieces, stage, keep)
     count, first = _unreadable(corpus, quoting=True)
     if count > max(_FEW_UNREADABLE, len(corpus.rows) * _UNREADABLE_SHARE):
         raise InputError(
@@ -94,13 +94,11 @@ def _read(runner: Runner, pieces: list[Piece], stage: str, keep_texts: bool = Fa
     return corpus
 
 
-def read_unlabelled(
-    runner: Runner, pieces: list[Piece], stage: str, keep_texts: bool = False
-) -> tuple[Counted, Roster]:
+def read_unlabelled(runner: Runner, pieces: list[Piece], stage: str, keep: Keep = "counts") -> tuple[Counted, Roster]:
     """A corpus to be labelled, in which every text takes part."""
-    corpus = _read(runner, pieces, stage, keep_texts)
+    corpus = _read(runner, pieces, stage, keep)
     roster = make_roster(corpus.rows, Selection(keep_duplicates=True))
-    if not (roster.used if keep_texts else corpus.words).any():
+    if not (corpus.words if keep == "counts" else roster.used).any():
         raise InputError(f"The corpus to label has no words in its {len(corpus.rows):,} rows.")
     return corpus, roster
 
@@ -112,11 +110,11 @@ def read_sides(
     selection: Selection,
     holdout: float,
     seed: int,
-    keep_texts: bool = False,
+    keep: Keep = "counts",
 ) -> Sides:
     """Hold out a share of the authors, or else the whole of the `test` corpus."""
-    first = _read(runner, pieces, "count", keep_texts)
-    second = test and _read(runner, test, "count test", keep_texts)
+    first = _read(runner, pieces, "count", keep)
+    second = test and _read(runner, test, "count test", keep)
     with runner.stage("split", "numpy"):
         if second:
             corpus, n_first = first.followed_by(second), len(first.rows)

@@ -6,10 +6,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..kernels.themes import THEMES
+
 PLANTED = {
     "gardener": "compost seedling mulch prune trellis orchard bloom harvest shed weeds bulbs frost".split(),
     "sailor": "harbour tide mooring keel anchor rudder squall jib buoy ashore galley knots".split(),
 }
+COLOR_COLUMNS = [f"profile_{field}_color" for field in ("background", "text", "link", "sidebar_fill", "sidebar_border")]
 _COMMON = "the I and to a of it was in my we that for don't on with it's so but this day time today again".split()
 _SYLLABLES = "ba ko mi ra tu ne lo si va du pe zo".split()
 
@@ -42,3 +45,34 @@ def generate(authors: int = 1000, posts: int = 10, seed: int = 0) -> pa.Table:
             "text": pc.binary_join(pa.ListArray.from_arrays(np.r_[0, np.cumsum(lengths)], tokens), " "),
         }
     )
+
+
+def profiles(n_profiles: int = 3000, custom: float = 0.45, seed: int = 0) -> pa.Table:
+    """Columns `author`, `group` and Twitter's five colours. The share `custom` leave the ready-made themes.
+
+    Gardeners lean to greens and sailors to blues, in links on a dark background and in the sidebar on a light one.
+    """
+    rng = np.random.default_rng(seed)
+    group, shape = np.arange(n_profiles) % 2, (n_profiles, len(COLOR_COLUMNS))
+    hue, saturation, value = rng.random(shape), rng.beta(1.6, 1, shape), rng.beta(2, 1.2, shape)
+    is_dark = rng.random(n_profiles) < 0.45
+    value[:, 0] = np.where(is_dark, value[:, 0] / 3, 1 - (1 - value[:, 0]) / 3)
+    hue[:, 0] = np.where(is_dark, 0.6 + 0.4 * hue[:, 0], 0.6 * hue[:, 0])
+    for column, leans in ((2, is_dark), (3, ~is_dark)):
+        side = np.where(leans, group, 1 - group)
+        is_planted = rng.random(n_profiles) < np.where(leans, 0.7, 0.25)
+        hue[:, column] = np.where(is_planted, rng.normal(0.3 + 0.3 * side, 0.07) % 1, hue[:, column])
+    colors = np.zeros(shape, np.int64)
+    for offset in (5, 3, 1):  # red, green and blue
+        sector = (offset + 6 * hue) % 6
+        channel = value * (1 - saturation * np.minimum(sector, 4 - sector).clip(0, 1))
+        colors = colors << 8 | np.round(255 * channel).astype(np.int64)
+    theme = np.minimum(rng.geometric(np.where(group, 0.2, 0.3)), len(THEMES)) - 1
+    colors = np.where(rng.random((n_profiles, 1)) < custom, colors, THEMES[theme])
+    digits = np.frombuffer(b"0123456789ABCDEF", np.uint8)[colors.T[..., None] >> np.arange(20, -1, -4) & 15]
+    cells = [pa.array(np.ascontiguousarray(column).view("S6").ravel()).cast(pa.string()) for column in digits]
+    people = {
+        "author": pc.utf8_replace_slice(pa.array(np.arange(n_profiles)).cast(pa.string()), 0, 0, "synthetic-"),
+        "group": pa.array(list(PLANTED)).take(group),
+    }
+    return pa.table(people | dict(zip(COLOR_COLUMNS, cells, strict=True)))

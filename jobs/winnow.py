@@ -21,23 +21,25 @@ from dask.delayed import Delayed
 from ..cluster import streams
 from ..cluster.runner import Progress, Runner, Stage, open_runner
 from ..corpus import InputError
+from ..corpus.columns import Request
 from ..corpus.decoding import decode
 from ..corpus.sources import Sources, names_of
 from ..kernels.alphabet import choose_ngrams, sample_size, words_holding
 from ..kernels.buffers import first_within
 from ..kernels.characters import MAX_GIVEN_BYTES, MAX_LENGTH
 from ..kernels.engines import Backend
+from ..kernels.points import crosstab
 from ..kernels.ranking import Ranking
 from ..kernels.sparse import Rows
 from ..kernels.winnow import AVERAGED, Learner, Setting, decide
 from . import runs
-from .assignments import with_files
-from .evaluation.scores import accuracy, crosstab, precision_and_recall
+from .assignments import author_means, with_files
+from .evaluation.scores import accuracy, class_means
 from .options import WinnowOptions
 from .report.winnow import render
 from .shuffling import Shuffled
 from .sides import open_corpora, read_sides
-from .winnow_model import WinnowModel, author_means
+from .winnow_model import WinnowModel
 from .winnow_tuning import MODELS, tune
 
 FILES = (
@@ -96,11 +98,12 @@ def run(
     options = _settle(WinnowOptions(label=label, **settings), test is not None)
     sources, output = {"inputs": inputs, "test": test}, runs.choose_folder(output, overwrite, FILES, [inputs, test])
 
-    with open_corpora(sources, options) as pieces, open_runner(backend, workers, scheduler, progress) as runner:
+    with (
+        open_corpora(sources, Request.of(options)) as pieces,
+        open_runner(backend, workers, scheduler, progress) as runner,
+    ):
         holdout = options.holdout or 0
-        sides = read_sides(
-            runner, pieces["inputs"], pieces.get("test"), options, holdout, options.seed, keep_texts=True
-        )
+        sides = read_sides(runner, pieces["inputs"], pieces.get("test"), options, holdout, options.seed, keep="texts")
         stream, classes = Shuffled.of(sides, options.seed), sides.roster.classes
 
         with runner.stage("n-grams", "numba"):
@@ -227,7 +230,7 @@ def _study(
         for unit, guesses, rows in (("document", decide(scores), slice(None)), ("author", decide(means), firsts)):
             judged = truth[rows], guesses, authors[rows]
             about = {"model": name, "variant": variant, "split": way, "unit": unit}
-            metrics = [accuracy(*judged, seed), *precision_and_recall(*judged, stream.n_classes, seed)]
+            metrics = [accuracy(*judged, seed), *class_means(*judged, stream.n_classes, seed)]
             outcome.scores.extend(about | metric for metric in metrics)
             if way == split:
                 outcome.confusion[unit] = crosstab(truth[rows], guesses, stream.n_classes, stream.n_classes)

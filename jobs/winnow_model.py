@@ -1,14 +1,14 @@
 """What a run of `winnow` saves: enough to predict, and to go on learning."""
 
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pyarrow as pa
 from dask import delayed
 
 from ..cluster import streams
-from ..cluster.partitions import Counted
+from ..cluster.partitions import Counted, Keep
 from ..cluster.runner import Runner
 from ..corpus import InputError
 from ..corpus.columns import key
@@ -16,7 +16,7 @@ from ..corpus.roster import Roster
 from ..corpus.selection import Selection
 from ..kernels.characters import Vocabulary
 from ..kernels.winnow import AVERAGED, Learner, Setting, decide
-from .assignments import identities, named
+from .assignments import by_scores
 from .runs import FORMAT
 
 
@@ -32,7 +32,7 @@ class WinnowModel:
     kept_labels: list[str]  # what --where kept of the label; empty for all
     confusion: dict[str, Any]  # by unit: true by predicted class, where scored
 
-    reads_texts = True
+    keeps: ClassVar[Keep] = "texts"
 
     @classmethod
     def of(
@@ -87,18 +87,5 @@ class WinnowModel:
         self, roster: Roster, scores: np.ndarray, held: np.ndarray | None = None
     ) -> tuple[pa.Table, pa.Table]:
         """A table of every row, and one of every author who has a row in use."""
-        by_row, by_author = identities(roster, held)
-        means = author_means(scores[roster.used], roster.author[roster.used])[0]
-        return pa.table(by_row | self._columns(scores)), pa.table(by_author | self._columns(means))
-
-    def _columns(self, scores: np.ndarray) -> dict[str, Any]:
         names = ["score"] if scores.shape[1] == 1 else [f"score_{name}" for name in self.classes]
-        return dict(zip(names, scores.T.copy(), strict=True)) | {"predicted": named(self.classes, decide(scores))}
-
-
-def author_means(scores: np.ndarray, authors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The mean scores of each author present, in rising order of their numbers, and a row of each."""
-    _, first, numbers = np.unique(authors, return_index=True, return_inverse=True)
-    return np.stack([np.bincount(numbers, column) for column in scores.T], axis=1) / np.bincount(numbers)[
-        :, None
-    ], first
+        return by_scores(roster, held, scores, names, self.classes, decide, {})

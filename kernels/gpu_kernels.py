@@ -10,7 +10,7 @@ import cupy
 import numpy as np
 from cupyx import jit
 
-from . import characters, relief, winnow, words
+from . import characters, relief, specht, winnow, words
 from .sparse import Rows
 
 THREADS, _WARP = 128, 32
@@ -69,11 +69,19 @@ def _add_distances(indptr: Any, columns: Any, values: Any, probes: Any, out: Any
     relief.add_distances(row, np.int64(jit.threadIdx.x), THREADS, indptr, columns, values, probes, out)
 
 
+def _sum_gaussians(centres: Any, copies: Any, runs: Any, probes: Any, axes: Any, sums: Any) -> None:
+    """One thread for each probe and run of centres. A warp reads the same centre at once."""
+    probe = np.int64(jit.blockIdx.x) * THREADS + jit.threadIdx.x
+    if probe < sums.shape[1]:
+        specht.sum_gaussians(np.int64(jit.blockIdx.y), probe, centres, copies, runs, probes, axes, sums)
+
+
 _SHARED: dict[str, tuple[Callable[..., None], types.ModuleType, tuple[Callable[..., Any], ...]]] = {
     "fold": (_fold, words, words.RULE),
     "match": (_match, characters, (characters.match,)),
     "winnow": (_read_streams, winnow, (lanes_sum, lanes_wait, winnow.update, winnow.read_stream)),
     "relief": (_add_distances, relief, (relief.add_distances,)),
+    "specht": (_sum_gaussians, specht, (specht.falling, specht.sum_gaussians)),
 }
 
 
@@ -111,3 +119,8 @@ def read_streams(*arrays: Any) -> None:
 
 def add_all_distances(*arrays: Any) -> None:
     kernel("relief")[len(arrays[-1]), THREADS](*arrays)
+
+
+def sum_all_gaussians(*arrays: Any) -> None:
+    n_runs, n_probes = arrays[-1].shape
+    kernel("specht")[(-(-n_probes // THREADS), n_runs), THREADS](*arrays)

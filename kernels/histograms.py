@@ -1,5 +1,6 @@
 """Each column's distinct values counted by group, what they say about a class, and their MDL bins."""
 
+import functools
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,8 +24,8 @@ class Levels:
 
     @classmethod
     def of(cls, rows: Rows, n_columns: int) -> "Levels":
-        values, codes = _ranked(np.r_[np.zeros(1, rows.counts.dtype), rows.counts])
-        keys, levels = _ranked(
+        values, codes = ranked(np.r_[np.zeros(1, rows.counts.dtype), rows.counts])
+        keys, levels = ranked(
             np.r_[
                 np.arange(n_columns) * len(values) + codes[0], rows.columns.astype(np.int64) * len(values) + codes[1:]
             ]
@@ -88,7 +89,7 @@ class Bins:
 
     @classmethod
     def of(cls, levels: Levels, table: np.ndarray) -> "Bins":
-        opens = _mdl_cuts(table, levels.starts)
+        opens = mdl_cuts(table, levels.starts, False)
         of_level = np.cumsum(opens) - 1
         starts = np.r_[of_level[levels.starts[:-1]], of_level[-1] + 1]
         return cls(starts, of_level, np.add.reduceat(table, np.flatnonzero(opens)))
@@ -100,7 +101,7 @@ class Bins:
         return np.where(np.diff(self.starts) > 1, np.add.reduceat(terms.sum(1), self.starts[:-1]), 0.0)
 
 
-def _ranked(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def ranked(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """As `np.unique` with its inverse, but only the distinct values are sorted."""
     encoded = pa.array(values).dictionary_encode()
     distinct = encoded.dictionary.to_numpy()
@@ -108,40 +109,59 @@ def _ranked(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return distinct[order], np.argsort(order).astype(np.int32)[encoded.indices.to_numpy()]
 
 
-@register_jitable
-def _entropy(counts: np.ndarray) -> tuple[float, int, int]:
-    """In bits, with the number of rows and of classes present."""
+def weighted_logs(n_rows: int) -> np.ndarray:
+    """n lg n, for every count up to `n_rows` at least."""
+    return _weighted_logs(n_rows.bit_length())
+
+
+@functools.cache
+def _weighted_logs(n_bits: int) -> np.ndarray:
+    counts = np.arange(1 << n_bits)
+    return counts * np.log2(np.maximum(counts, 1))
+
+
+def mdl_cuts(table: np.ndarray, starts: np.ndarray, is_textbook: bool) -> np.ndarray:
+    """Whether each level is the first of a bin.
+
+    The textbook charges a cut for its choice among all rows, and WEKA's evaluators for that among distinct values.
+    """
+    n_rows = np.diff(np.r_[0, np.cumsum(table.ravel())][starts * table.shape[1]]).max(initial=0)
+    return _mdl_cuts(table, starts, is_textbook, weighted_logs(int(n_rows)))
+
+
+@register_jitable(_nrt=False, forceinline=True)
+def _entropy(counts: np.ndarray, logs: np.ndarray) -> tuple[float, int, int]:
+    """In bits for all the rows together, with the number of rows and of classes present."""
     weighted, n_rows, n_classes = 0.0, 0, 0
-    for count in counts:
-        if count:
-            weighted, n_rows, n_classes = weighted + count * np.log2(count), n_rows + count, n_classes + 1
-    return (np.log2(n_rows) - weighted / n_rows if n_rows else 0.0), n_rows, n_classes
+    for group in range(len(counts)):
+        count = counts[group]
+        weighted, n_rows, n_classes = weighted + logs[np.uint64(count)], n_rows + count, n_classes + (count > 0)
+    return logs[n_rows] - weighted, n_rows, n_classes
 
 
 @njit(nogil=True, cache=True)
-def _mdl_cuts(table: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    """Whether each level is the first of a bin."""
+def _mdl_cuts(table: np.ndarray, starts: np.ndarray, is_textbook: bool, logs: np.ndarray) -> np.ndarray:
     opens = np.zeros(len(table), np.bool_)
     left, right = np.empty(table.shape[1], np.int64), np.empty(table.shape[1], np.int64)
-    pending = [(starts[column], starts[column + 1]) for column in range(len(starts) - 1)]
+    pending = [(starts[at], starts[at + 1]) for at in range(len(starts) - 1) if starts[at] < starts[at + 1]]
     while pending:
         first, stop = pending.pop()
         opens[first], left[:], right[:] = True, 0, 0
         for level in range(first, stop):
             for group in range(len(right)):
                 right[group] += table[level, group]
-        whole, n_rows, k = _entropy(right)
+        whole, n_rows, k = _entropy(right, logs)
         best, cut, n_cuts, cost, behind = whole, -1, 0, 0.0, 0
         for level in range(first, stop - 1):
             for group in range(len(right)):
                 left[group] += table[level, group]
                 right[group] -= table[level, group]
-            (below, n_below, k_below), (above, n_above, k_above) = _entropy(left), _entropy(right)
+            (below, n_below, k_below), (above, n_above, k_above) = _entropy(left, logs), _entropy(right, logs)
             if n_below > behind and n_above:
-                behind, n_cuts, split = n_below, n_cuts + 1, (n_below * below + n_above * above) / n_rows
-                if split < best - _TIE:
-                    best, cut = split, level + 1
-                    cost = np.log2(3.0**k - 2) - k * whole + k_below * below + k_above * above
-        if cut >= 0 and whole - best > (np.log2(n_cuts) + cost) / n_rows:
+                behind, n_cuts = n_below, n_cuts + 1
+                if below + above < best - _TIE * n_rows:
+                    best, cut = below + above, level + 1
+                    cost = k_below * below / n_below + k_above * above / n_above - k * whole / n_rows
+        if cut >= 0 and whole - best > np.log2(n_rows - 1 if is_textbook else n_cuts) + np.log2(3.0**k - 2) + cost:
             pending.extend([(first, cut), (cut, stop)])
     return opens

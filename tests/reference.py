@@ -126,3 +126,19 @@ def winnow(rows, signs, alpha, beta, margin, modified, threshold=1.0):
             up[at] = min(up[at] * alpha * (1 + tilt), 2.0**200)
             down[at] = max(down[at] * beta * (1 - tilt), 2.0**-200)
     return np.array(scores), u - v, (summed + survived * (u - v)) / len(rows)
+
+
+def nbtree_cases():
+    """Rows, labels and which rows are held out. Each has a clear best tree, whatever the inner folds."""
+    rng, n = np.random.default_rng(0), 3000
+    three, normal, grid = rng.integers(3, size=n), rng.normal(size=(n, 3)), rng.integers(512, size=(n, 4))
+    shifted = (normal + np.eye(3)[three]).round(2)
+    crossed = ((grid[:, 0] < 170) != (grid[:, 2] < 400)) != (rng.random(n) < 0.1)
+    nested = np.where(grid[:, 1] < 100, grid[:, 3] < 150, (grid[:, 0] < 170) != (grid[:, 3] < 400))
+    cases = {
+        "one leaf": (shifted, three),
+        "missing": (np.where(rng.random((n, 3)) < 0.1, np.nan, shifted), three),
+        "crossed": (grid, crossed),
+        "nested": (grid, nested),
+    }
+    return {name: (rows, labels.astype(int), np.arange(n) < 40) for name, (rows, labels) in cases.items()}

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from sociolect.jobs.cli import commands
-from sociolect.jobs.options import LexiconOptions, WinnowOptions
+from sociolect.jobs.options import ColorsOptions, LexiconOptions, WinnowOptions
 from sociolect.kernels.engines import gpu_problem
 
 ROOT = Path(__file__).parent.parent
@@ -107,10 +107,14 @@ def test_a_workers_error_has_no_traceback(demo):
     assert [line.split(":")[0] for line in done.stderr.splitlines() if "dashboard" not in line] == ["Error"]
 
 
-@pytest.mark.parametrize(("command", "options"), [(commands.lexicon, LexiconOptions), (commands.winnow, WinnowOptions)])
+@pytest.mark.parametrize(
+    ("command", "options"),
+    [(commands.lexicon, LexiconOptions), (commands.winnow, WinnowOptions), (commands.colors, ColorsOptions)],
+)
 def test_every_option_is_in_the_command_and_in_the_manual(command, options):
     parameters = inspect.signature(command).parameters
-    assert {field.name for field in dataclasses.fields(options)} <= set(parameters)
+    about_text = {"text", "keep_duplicates"} if options is ColorsOptions else set()
+    assert {field.name for field in dataclasses.fields(options)} - about_text <= set(parameters)
     manual = "".join(path.read_text() for path in DOCS)
     assert [name for name in parameters if name != "inputs" and f"--{name.replace('_', '-')}" not in manual] == []
 

@@ -16,9 +16,15 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from sociolect.jobs import lexicon
 from sociolect.kernels import (
+    BoostedColorClassifier,
     CFSSelector,
+    ColorQuantizer,
     EMClusterer,
+    LookupClassifier,
+    NBTreeClassifier,
+    PNNClassifier,
     RankerSelector,
+    SpechtClassifier,
     ThresholdClassifier,
     WinnowClassifier,
     WordListShares,
@@ -30,16 +36,28 @@ from .reference import awkward_texts, words
 
 
 @parametrize_with_checks(
-    [EMClusterer(max_clusters=3), ThresholdClassifier(), WinnowClassifier(), RankerSelector(k=2), CFSSelector()]
+    [
+        EMClusterer(max_clusters=3),
+        ThresholdClassifier(),
+        WinnowClassifier(),
+        RankerSelector(k=2),
+        CFSSelector(),
+        ColorQuantizer(),
+        NBTreeClassifier(),
+        PNNClassifier(),
+        SpechtClassifier(),
+        LookupClassifier(),
+        BoostedColorClassifier(10),
+    ]
 )
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
 
-@pytest.mark.parametrize("module", [estimators.lexicon, estimators.selectors, estimators.winnow])
+@pytest.mark.parametrize("module", [estimators.colors, estimators.lexicon, estimators.selectors, estimators.winnow])
 def test_docstring_examples(module):
     outcome = doctest.testmod(module)
-    assert (outcome.failed, outcome.attempted) == (0, 3)
+    assert (outcome.failed, outcome.attempted >= 3) == (0, True)
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 from scipy import sparse
-from sklearn.metrics import precision_score, recall_score
+from sklearn.metrics import f1_score, precision_score, recall_score
 
-from sociolect.jobs.evaluation.scores import precision_and_recall
+from sociolect.jobs.evaluation.scores import class_means
 from sociolect.kernels import WinnowClassifier
 from sociolect.kernels.estimators.shared import as_rows
 from sociolect.kernels.winnow import AVERAGED, PLAIN, Learner, Setting, count_right
@@ -92,12 +92,15 @@ def test_the_grid_equals_one_estimator_for_each_setting(n_classes, backend):
     assert right.tolist() == [[(m.predict(matrix[checked]) == labels[checked]).sum() for m in pair] for pair in fitted]
 
 
-def test_precision_and_recall_equal_scikit_learns():
+def test_precision_recall_and_f_score_equal_scikit_learns():
     rng = np.random.default_rng(0)
     truth, predicted, authors = rng.integers(3, size=900), rng.integers(2, size=900), rng.integers(400, size=900)
-    precision, recall = precision_and_recall(truth, predicted, authors, 3, 0)
+    precision, recall, f_score = class_means(truth, predicted, authors, 3, 0)
     assert precision["value"] == pytest.approx(precision_score(truth, predicted, average="macro", zero_division=0))
     assert recall["value"] == pytest.approx(recall_score(truth, predicted, average="macro"))
     assert recall["low"] < recall["value"] < recall["high"] < recall["low"] + 0.1
     majority = np.full(900, np.bincount(truth).argmax())
     assert precision["baseline"] == pytest.approx(precision_score(truth, majority, average="macro", zero_division=0))
+    assert [f_score["value"], f_score["baseline"]] == pytest.approx(
+        [f1_score(truth, p, average="macro") for p in (predicted, majority)]
+    )

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from .. import headers, lines
-from ..columns import Request
+from ..columns import UNREADABLE, Request, key
 from ..files import File, Scratch, origins
 from ..pieces import Piece
 from ..scanning import as_bytes, quoted_rows
@@ -154,7 +154,11 @@ def _read(file: File, block: slice, broken: np.ndarray, layout: _Layout, request
         data = re.sub(f'(?<![^{layout.separator}\r\n]) *("(?:[^"]++|"")*+")'.encode(), rb"\1", bytes(data))
     table, ragged = _parse(data, layout)
 
-    needed = replace(request, everything=False).locate(all_names(names, place), file.name)
+    needed = request.locate(all_names(names, place), file.name)
+    if request.everything:
+        needed = {
+            name: at for name, at in needed.items() if name in ("text", "author", UNREADABLE, *map(key, request.others))
+        }
     fewest_cells = 1 + max(at for at in (0, *needed.values()) if at < len(names))
     rows, failed, unpaired = {}, {}, iter(stretches[1::2])
     for row in ragged:
@@ -167,7 +171,7 @@ def _read(file: File, block: slice, broken: np.ndarray, layout: _Layout, request
             rows[row.number - 1 - len(failed)] = mended
     if rows:
         table = with_rows(table, _parse("\n".join(rows.values()).encode(), layout)[0], list(rows))
-    if len(void := _void_rows(table, needed["text"] % len(names), layout.header)):
+    if len(void := _void_rows(table, next(iter(needed.values()), 0) % len(names), layout.header)):
         table = table.filter(~np.isin(np.arange(len(table)), void))
         failed = {at - int(np.searchsorted(void, at - n)): cell for n, (at, cell) in enumerate(failed.items())}
     table = standardise(table.rename_columns(names), request, file.name, place)

@@ -94,7 +94,7 @@ def _read(file: File, block: slice, names: list[str], request: Request) -> pa.Ta
 
 def _wanted(request: Request) -> set[str]:
     others = {name for other in request.others for name in keys_for(other)}
-    return request.names("text") | request.names("author") | others
+    return request.content | request.names("author") | others
 
 
 def _standardise(table: pa.Table, file: File, request: Request) -> pa.Table:
@@ -224,7 +224,7 @@ def _rows_in(value: Any, request: Request, file: File) -> list[Any]:
     lists = {
         name: cell for name, cell in value.items() if isinstance(cell, list) and cell and isinstance(cell[0], dict)
     }
-    with_text = [name for name, rows in lists.items() if not request.names("text").isdisjoint(map(key, rows[0]))]
+    with_text = [name for name, rows in lists.items() if not request.content.isdisjoint(map(key, rows[0]))]
     if len(lists) > 1 and len(with_text) != 1:
         raise InputError(f"{file.name} holds the lists {some(list(lists))}. Name the text's key with --text.")
     if lists:

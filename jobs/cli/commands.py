@@ -8,13 +8,13 @@ from typing import Annotated, Any, Literal
 import typer
 
 from ...corpus import InputError
-from ..options import DEFAULT_HOLDOUT, SELECTORS, LexiconOptions, WinnowOptions
+from ..options import COLOR_MODELS, DEFAULT_HOLDOUT, SELECTORS, ColorsOptions, LexiconOptions, WinnowOptions
 from . import display
 from . import parameters as p
 from .parameters import option
 
 app = typer.Typer(
-    help="Find the words that set groups of authors apart, and how far the finding holds. Start with: sociolect demo",
+    help="Find what sets groups of authors apart, and how far the finding holds. Start with: sociolect demo",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -139,7 +139,6 @@ def lexicon(
 ) -> None:
     """List each class's distinguishing words, and cluster unseen authors by them with EM."""
     given = p.job_arguments(locals())
-    given["lists"] = lists.split(",") if lists else []
     with display.progress() as progress:
         from .. import lexicon as job
 
@@ -223,12 +222,49 @@ def _run_stream(given: dict[str, Any]) -> None:
     display.stream(job.run(sys.stdin.buffer, sys.stdout, **given), given["output"])  # type: ignore[arg-type]
 
 
+@app.command(epilog="Example: sociolect colors profiles.csv --label gender -o run/")
+def colors(
+    inputs: p.Inputs,
+    label: Annotated[str, option("Input", p.LABEL_HELP, metavar="COLUMN")],
+    colors: p.Colors = None,
+    author: p.Author = None,
+    where: p.Where = None,
+    bins: p.Bins = None,
+    max_per_author: p.MaxPerAuthor = None,
+    encoding: p.Encoding = None,
+    sheet: p.Sheet = None,
+    bits: Annotated[int, option("Colours", "Kept of each channel, from 1 to 8.")] = ColorsOptions.bits,
+    rounding: Annotated[
+        Literal["nearest", "truncate"], option("Colours", "To the nearest level, or keep the top bits.")
+    ] = "nearest",
+    models: Annotated[str, option("Experiment", "Scored beside boost.", metavar="A,B")] = ",".join(COLOR_MODELS),
+    sweep: Annotated[bool, option("Experiment", "Every model on the paper's whole grid.", "--sweep")] = False,
+    folds: Annotated[int, option("Experiment", "For cross-validation.")] = ColorsOptions.folds,
+    test: Annotated[str | None, option("Experiment", "Score this labelled corpus instead.", metavar="INPUT")] = None,
+    seed: Annotated[int, option("Experiment", "Fixes the folds and the shuffle.")] = ColorsOptions.seed,
+    output: p.Output = Path("sociolect-colors"),
+    overwrite: p.Overwrite = False,
+    note: p.Note = "",
+    backend: p.Backend = "auto",
+    workers: p.Workers = None,
+    scheduler: p.Scheduler = None,
+) -> None:
+    """Show each class's profile colours, and how well they tell the classes apart."""
+    given = p.job_arguments(locals())
+    with display.progress() as progress:
+        from .. import colors as job
+
+        result = job.run(**given, progress=progress)
+    display.colors(result, output)
+
+
 @app.command()
 def predict(
     run_folder: Annotated[Path, typer.Argument(metavar="RUN_DIR", help="The folder of a finished run.")],
     inputs: p.Inputs,
     text: p.Text = None,
     author: p.Author = None,
+    colors: p.Colors = None,
     encoding: p.Encoding = None,
     sheet: p.Sheet = None,
     output: p.Output = Path("sociolect-predict"),
@@ -238,7 +274,7 @@ def predict(
     scheduler: p.Scheduler = None,
 ) -> None:
     """Label a corpus with the model of a finished run."""
-    given = dict(locals())
+    given = p.job_arguments(locals())
     with display.progress() as progress:
         from .. import predict as job
 

@@ -78,6 +78,27 @@ def winnow(result: Any, folder: Path) -> None:
     _say(f"Report: {folder / 'report.html'}")
 
 
+def colors(result: Any, folder: Path) -> None:
+    summary, first = result.summary, result.summary["scores"][0]
+    _corpora(summary)
+    _say(f"Designs: {_pairs({name: sum(sizes.values()) for name, sizes in summary['designs'].items()})}.")
+    found: dict[tuple[str, str], dict[str, Any]] = {}
+    for s in summary["scores"]:
+        if s["metric"] == "accuracy":
+            found.setdefault((s["split"], s["model"]), s)
+    rows = [
+        (
+            model,
+            *_score_cells(s),
+            *([f"{other['value']:.1%}"] if (other := found.get(("palette-folds", model))) else []),
+        )
+        for (split, model), s in found.items()
+        if split == first["split"]
+    ]
+    _table(("Model", *_SCORE_HEADINGS, "On new palettes")[: len(rows[0])], rows)
+    _say(f"Report: {folder / 'report.html'}")
+
+
 def stream(summary: dict[str, Any], folder: Path | None) -> None:
     """On standard error, since the answers have standard output."""
     tally = summary["stream"]
@@ -155,7 +176,12 @@ def _predicted(summary: dict[str, Any]) -> None:
 
 
 def _tally(role: str, read: dict[str, Any]) -> None:
-    _say(f"{role}: {read['documents']:,} documents by {read['authors']:,} authors, {read['words']:,} words.")
+    words = f", {read['words']:,} words" if "words" in read else ""
+    _say(f"{role}: {read['documents']:,} documents by {read['authors']:,} authors{words}.")
+    for slot, cells in read.get("colors", {}).items():
+        mended = {"zeros restored": cells["restored"], "missing": cells["empty"] + cells["unreadable"]}
+        counts = {"read": cells["read"]} | {name: count for name, count in mended.items() if count}
+        _say(f"Colour {slot}, in column {', '.join(cells['columns'])}: {_pairs(counts)}.")
     for part in ("text", "author"):
         if set(read[f"{part}_columns"]) - {part}:
             _say(f"The {part} is in column {', '.join(read[f'{part}_columns'])}.")

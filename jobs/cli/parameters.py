@@ -8,6 +8,7 @@ import typer
 from ...corpus import InputError
 
 _NUMBER_LISTS = {"bins": "18,28", "alpha": "1.01,1.05", "beta": "0.95,0.99", "margin": "0.1,1.5"}
+_NAME_LISTS = ("lists", "colors", "models")
 
 
 def option(panel: str, text: str, *names: str, **more: Any) -> Any:
@@ -25,6 +26,7 @@ Text = Annotated[str | None, option("Input", "The text column, if its name is un
 Author = Annotated[
     str | None, option("Input", "The author column, if its name is unusual, or 'none'.", metavar="COLUMN")
 ]
+Colors = Annotated[str | None, option("Input", "The colour columns, if their names are unusual.", metavar="A,B")]
 Where = Annotated[list[str] | None, option("Input", "Keep only these rows. Repeatable.", metavar="COLUMN=A,B")]
 Bins = Annotated[str | None, option("Input", "Cut a numeric label into bands at these values.", metavar="18,28")]
 MaxPerAuthor = Annotated[int | None, option("Input", "Use only each author's first N documents.", metavar="N")]
@@ -46,13 +48,19 @@ Scheduler = Annotated[str | None, option("Compute", "Use a running Dask cluster.
 
 def job_arguments(given: dict[str, Any]) -> dict[str, Any]:
     """A command's parameters, with those that were typed as comma-separated text taken apart."""
+    parsed: dict[str, Any] = {"where": _conditions(given["where"])} if "where" in given else {}
+    parsed |= {name: given[name].split(",") if given[name] else [] for name in _NAME_LISTS if name in given}
+    return given | parsed | {name: _numbers(name, given[name]) for name in _NUMBER_LISTS if name in given}
+
+
+def _conditions(typed: list[str] | None) -> dict[str, list[str]]:
     where: dict[str, list[str]] = {}
-    for condition in given["where"] or ():
+    for condition in typed or ():
         column, equals, values = condition.partition("=")
         if not equals or column in where:
             raise InputError(f"--where takes COLUMN=A,B, once for each column, not {condition!r}.")
         where[column] = values.split(",")
-    return given | {"where": where} | {name: _numbers(name, given[name]) for name in _NUMBER_LISTS if name in given}
+    return where
 
 
 def _numbers(name: str, typed: str | None) -> list[float]:

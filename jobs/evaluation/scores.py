@@ -1,10 +1,11 @@
-"""Accuracy, precision and recall, with the majority baseline and an interval from resampling authors."""
+"""Accuracy, precision, recall and F-score, with the majority baseline and an interval from resampling authors."""
 
 import functools
 from typing import Any
 
 import numpy as np
 
+from ...kernels.points import crosstab
 from ...kernels.wordlists import Z_95
 
 _RESAMPLES = 1000
@@ -21,10 +22,10 @@ def accuracy(truth: np.ndarray, predicted: np.ndarray, authors: np.ndarray, seed
     return _score("accuracy", value, low, high, np.bincount(truth).max() / len(truth), len(truth))
 
 
-def precision_and_recall(
+def class_means(
     truth: np.ndarray, predicted: np.ndarray, authors: np.ndarray, n_classes: int, seed: int
 ) -> list[dict[str, Any]]:
-    """As `accuracy`. Each is the mean over the classes that have rows, and a class never predicted has precision 0."""
+    """Precision, recall and F-score, as means over the classes that have rows. One never predicted has precision 0."""
     groups = _groups(authors)
     n_groups, is_right = groups.max() + 1, truth == predicted
     right, called, actual = (
@@ -32,9 +33,14 @@ def precision_and_recall(
         for rows, classes in ((is_right, truth), (slice(None), predicted), (slice(None), truth))
     )
     drawn, n_present, scores = _draws(n_groups, seed), np.count_nonzero(actual.sum(0)), []
-    present = drawn @ actual > 0
-    for metric, out_of, share in (("precision", called, actual.sum(0).max() / len(truth)), ("recall", actual, 1.0)):
-        value, *resampled = (present * (drawn @ right) / np.maximum(drawn @ out_of, 1)).sum(1) / present.sum(1)
+    majority, (right, called, actual) = actual.sum(0).max() / len(truth), (drawn @ t for t in (right, called, actual))
+    present = actual > 0
+    for metric, out_of, share in (
+        ("precision", called, majority),
+        ("recall", actual, 1.0),
+        ("f_score", (called + actual) / 2, 2 * majority / (1 + majority)),
+    ):
+        value, *resampled = (present * right / np.maximum(out_of, 0.5)).sum(1) / present.sum(1)
         low, high = _interval(value, resampled, n_groups)
         scores.append(_score(metric, value, low, high, share / n_present, len(truth)))
     return scores
@@ -70,8 +76,3 @@ def _wilson(share: float, n: int) -> np.ndarray:
     slack = Z_95**2 / n
     margin = np.sqrt(slack * share * (1 - share) + slack**2 / 4)
     return np.clip((share + slack / 2 + np.array([-margin, margin])) / (1 + slack), 0, 1)
-
-
-def crosstab(rows: np.ndarray, columns: np.ndarray, n_rows: int, n_columns: int) -> np.ndarray:
-    """How often each pair occurs: a confusion matrix, given true and predicted classes."""
-    return np.bincount(rows * n_columns + columns, minlength=n_rows * n_columns).reshape(n_rows, n_columns)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ..evaluation.scores import crosstab
+from ...kernels.points import crosstab
 from ..lexicon_model import UNITS, LexiconModel, Sample
 from .page import HIGH, WIDE, Axis, fill
 

@@ -21,6 +21,7 @@ class Axis:
     start: float
     stop: float
     log: bool = False
+    whole: bool = False  # only whole numbers get ticks
 
     def __call__(self, value: float) -> float:
         low, high, value = (math.log(max(v, self.low)) if self.log else v for v in (self.low, self.high, value))
@@ -32,12 +33,12 @@ class Axis:
     def ticks(self) -> list[float]:
         if self.log:
             base = 10 if self.high > 40 * self.low else 2
-            values = [float(base**power) for power in range(12)]
+            values = [float(base**power) for power in range(24)]
         else:
             unit = 10 ** math.floor(math.log10((self.high - self.low) / 6))
             step = next(unit * size for size in (1, 2, 5, 10, 20) if (self.high - self.low) / (unit * size) <= 6)
             values = [round((math.floor(self.low / step) + count) * step, 12) for count in range(9)]
-        return [value for value in values if self.low <= value <= self.high]
+        return [value for value in values if self.low <= value <= self.high and not (self.whole and value % 1)]
 
 
 def colour(number: int) -> str:

@@ -1,0 +1,69 @@
+"""What a run of `colors` saves: the boosted model, and which colours it reads."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any, ClassVar
+
+import numpy as np
+import pyarrow as pa
+
+from ..cluster.partitions import Counted, Keep
+from ..cluster.runner import Runner
+from ..corpus import InputError
+from ..corpus.color_columns import slots_for
+from ..corpus.columns import Request, key
+from ..corpus.errors import some
+from ..corpus.roster import Roster
+from ..kernels.boosting import Boosted
+from ..kernels.color import Rounding
+from .assignments import by_scores
+from .profiles import Profiles
+from .runs import FORMAT
+
+
+@dataclass(frozen=True)
+class ColorsModel:
+    classes: list[str]
+    boosted: Boosted
+    columns: dict[str, str | None]  # the run's --author and --label
+    colors: dict[str, str]  # each slot, in order, with the column that filled it
+    bits: int  # with `rounding`, for the ranks that are written beside predictions
+    rounding: Rounding
+    confusion: dict[str, Any]  # by unit: true by predicted class, where scored
+
+    keeps: ClassVar[Keep] = "colors"
+
+    def to_json(self) -> dict[str, Any]:
+        return {"format": FORMAT, "job": "colors", **asdict(self)}
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> "ColorsModel":
+        boosted = Boosted.restored(saved["boosted"], len(saved["colors"]), len(saved["classes"]))
+        rest = ("columns", "colors", "bits", "rounding", "confusion")
+        if saved["bits"] not in range(1, 9):
+            raise ValueError("its bits are not from 1 to 8")
+        return cls(saved["classes"], boosted, *(saved[name] for name in rest))
+
+    def request(self, request: Request, named: Sequence[str]) -> Request:
+        """For another corpus. Columns that are `named` fill the slots in order, unless their names say otherwise."""
+        names = list(map(key, named or self.colors.values()))
+        if request.text or len(names) != len(self.colors):
+            raise InputError(
+                f"The model reads no text, but one column for each of the colours {some(list(self.colors))}."
+            )
+        slots = dict(slots_for(names))
+        if not named or slots.keys() != self.colors.keys():
+            slots = dict(zip(self.colors, names, strict=True))
+        return replace(request, colors=tuple((slot, slots[slot]) for slot in self.colors), is_second=not named)
+
+    def predict(self, runner: Runner, corpus: Counted, roster: Roster) -> tuple[pa.Table, pa.Table]:
+        profiles = Profiles.of(runner, corpus, list(self.colors), self.bits, self.rounding)
+        with runner.stage("assign", "numba"):
+            return self.assignments(roster, self.boosted.probabilities(profiles.colors), profiles.columns())
+
+    def assignments(
+        self, roster: Roster, probabilities: np.ndarray, more: dict[str, Any], held: np.ndarray | None = None
+    ) -> tuple[pa.Table, pa.Table]:
+        """A table of every row, with the columns `more`, and one of every author who has a row in use."""
+        names = [f"probability_{name}" for name in self.classes]
+        return by_scores(roster, held, probabilities, names, self.classes, lambda rows: rows.argmax(1), more)
