@@ -57,7 +57,7 @@ class NBTree:
         while pending:  # breadth first, so that children lie side by side
             level, pending, first = pending, [], len(nodes) + len(pending)
             for node in level:
-                if split := node.best_split(min_rows, min_gain, first + len(pending)):
+                if split := node.best_split(min_rows, min_gain, first + len(pending), not nodes):
                     right = node.goes_right(split)
                     pending += [node.part(~right), node.part(right)]
                 nodes.append(split or node.leaf())
@@ -107,9 +107,11 @@ class _Node:
     def goes_right(self, split: Split) -> np.ndarray:
         return split.goes_right(np.r_[self.values, np.nan][self.levels[:, split.column]])
 
-    def best_split(self, min_rows: int, min_gain: float, left: int) -> Split | None:
+    def best_split(self, min_rows: int, min_gain: float, left: int, is_root: bool) -> Split | None:
         n_rows = len(self.labels)
-        if n_rows < min_rows or not (errors := self._errors(np.arange(n_rows), self.table)):
+        if n_rows < min_rows or not (
+            errors := self._errors(self._as_weka_leaves_them(is_root), self.table, stratify=False)
+        ):
             return None
         best, fewest, logs = None, errors, weighted_logs(n_rows)
         for column, (first, stop) in enumerate(zip(self.starts, self.starts[1:], strict=False)):
@@ -133,6 +135,15 @@ class _Node:
             counts.append(np.add.reduceat(self.table[first:stop], firsts) if len(firsts) else self.table[:0])
         return Leaf(cuts, counts, np.bincount(self.labels, minlength=self.table.shape[1]))
 
+    def _as_weka_leaves_them(self, is_root: bool) -> np.ndarray:
+        """Its search sorts the rows by each column in turn, so below the root they lie in the last column's order.
+
+        A node's own errors then run high, and trees grow deeper than Kohavi's. Published results depend on it.
+        """
+        if is_root:
+            return np.arange(len(self.labels))
+        return np.argsort(self.levels[:, -1].astype(np.uint32), kind="stable")  # missing values last
+
     def _midpoints(self, levels: np.ndarray) -> np.ndarray:
         below, above = self.values[levels - 1], self.values[levels]
         middle = below / 2 + above / 2
@@ -141,9 +152,10 @@ class _Node:
     def _table_of(self, rows: np.ndarray) -> np.ndarray:
         return _tabulate(self.levels, self.labels, rows, *self.table.shape)
 
-    def _errors(self, rows: np.ndarray, table: np.ndarray) -> int:
+    def _errors(self, rows: np.ndarray, table: np.ndarray, stratify: bool = True) -> int:
+        """WEKA stratifies the folds of a split's children, and cuts the node's own as the rows lie."""
         opens = mdl_cuts(table, self.starts, True)
-        return _held_out_errors(self.levels, self.labels, rows, opens, self.starts, table.shape[1])
+        return _held_out_errors(self.levels, self.labels, rows, opens, self.starts, table.shape[1], stratify)
 
 
 @njit(nogil=True, cache=True)
@@ -183,9 +195,15 @@ def _c45_cut(table: np.ndarray, n_rows: int, logs: np.ndarray) -> int:
 
 @njit(nogil=True, cache=True)
 def _held_out_errors(
-    levels: np.ndarray, labels: np.ndarray, rows: np.ndarray, opens: np.ndarray, starts: np.ndarray, n_classes: int
+    levels: np.ndarray,
+    labels: np.ndarray,
+    rows: np.ndarray,
+    opens: np.ndarray,
+    starts: np.ndarray,
+    n_classes: int,
+    stratify: bool,
 ) -> int:
-    """Of naive Bayes under stratified cross-validation. The bins are those of all `rows`, as in WEKA."""
+    """Of naive Bayes under cross-validation. The bins are those of all `rows`, as in WEKA."""
     n_columns, bins, firsts = levels.shape[1], np.zeros(len(opens) + 1, np.uint32), np.empty(len(starts), np.int64)
     firsts[0] = 1  # bin 0 is for missing values, and says nothing
     for column in range(n_columns):
@@ -198,7 +216,7 @@ def _held_out_errors(
     counts = np.zeros((FOLDS + 1, firsts[-1], n_classes), np.int64)  # each fold's, then the whole's
     for at, row in enumerate(rows):
         label = labels[row]
-        fold = folds[at] = (sizes[FOLDS, label] + label) % FOLDS
+        fold = folds[at] = (sizes[FOLDS, label] + label) % FOLDS if stratify else at * FOLDS // len(rows)
         sizes[fold, label] += 1
         sizes[FOLDS, label] += 1
         for column in range(n_columns):
