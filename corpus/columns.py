@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
+from . import activity
 from .color_columns import ANY_USUAL, COLOR, Slots, usual_tiers
 from .errors import InputError, some
 from .selection import Selection
@@ -60,6 +61,7 @@ class Request:
     sheets: tuple[str, ...] = ()
     is_second: bool = False  # its options were chosen with another corpus in mind
     colors: Slots = ()  # if there are any, they are read in place of a text
+    activity: bool = False  # take any profile counts and posting times too, as numbers
 
     @classmethod
     def of(cls, selection: Selection, everything: bool = False) -> "Request":
@@ -149,6 +151,11 @@ class Request:
             kept[name] = at
         if self.others and any(kept.get(COLOR + slot) == kept[key(self.others[0])] for slot, _ in self.colors):
             raise InputError("A colour cannot also be the label. Name the other colours with --colors.")
+        if self.activity:
+            label = kept[key(self.others[0])] if self.others else None
+            kept |= {
+                name: at for name, at in activity.locate(keys, kept["text"]).items() if at not in (label, kept["text"])
+            }
         return kept
 
 

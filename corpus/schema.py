@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from . import twitter
+from . import activity, twitter
 from .color_columns import COLOR
 from .columns import UNREADABLE, Request, key
 from .errors import InputError
@@ -40,6 +40,12 @@ def standardise(
     if "author" in kept:
         kept["author"] = null_if_empty(pc.utf8_trim_whitespace(kept["author"]))
     used = {f"{role}_columns": [names[positions[role]]] for role in ("text", "author") if role in positions}
+    if request.activity:
+        found = {name: kept.pop(name) for name in positions if name.startswith(activity.ACTIVITY)}
+        found = {name: cells for name, cells in found.items() if not pa.types.is_nested(cells.type)}
+        for name, cells in found.items():
+            kept |= activity.parsed(name, as_text(cells, f"Column {names[positions[name]]!r} of {where}"))
+        used["activity_columns"] = [json.dumps({n.removeprefix(activity.ACTIVITY): names[positions[n]] for n in found})]
     if colors:
         used["color_columns"] = [json.dumps(colors)]
     elif "text" not in kept:

@@ -5,7 +5,7 @@ from typing import Any
 
 import pyarrow.csv
 
-from . import colors, lexicon, runs, synthetic, winnow
+from . import colors, lexicon, runs, stylometry, synthetic, winnow
 
 NOTE = "Synthetic data: a generated corpus with planted differences. It says nothing about real people."
 
@@ -16,6 +16,7 @@ def run(output: runs.Folder, **how: Any) -> dict[str, Any]:
     results = {
         "lexicon": lexicon.run(corpus, "group", output=output / "lexicon", sweep=True, note=NOTE, **how),
         "winnow": winnow.run(corpus, "group", output=output / "winnow", note=NOTE, **how),
+        "stylometry": stylometry.run(corpus, "group", output=output / "stylometry", note=NOTE, **how),
         "colors": colors.run(profiles, "group", output=output / "colors", note=NOTE, **how),
     }
     for name, table in (("synthetic.csv", corpus), ("profiles.csv", profiles)):

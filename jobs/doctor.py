@@ -20,6 +20,8 @@ _ENGINES = {
     "Winnow's tuner": ("Numba", "CuPy"),
     "colour quantisation": ("NumPy", "CuPy"),
     "Specht's PNN": ("Numba", "CuPy"),
+    "SVM and forest": ("scikit-learn", "cuML"),
+    "MLP": ("NumPy", "CuPy"),
 }
 
 

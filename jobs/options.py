@@ -14,6 +14,7 @@ DEFAULT_HOLDOUT = 0.2
 MAX_CLUSTERS, MAX_SETTINGS = 100, 100_000
 MAX_COLORS, MAX_FOLDS = 32, 100
 COLOR_MODELS = ("nbtree", "nb", "tree", "pnn", "specht", "lookup")
+STYLE_MODELS = ("svm", "mlp", "forest")
 MARGINS = (0.05, 0.3, 1.5)
 SELECTORS = "combined chi_squared info_gain gain_ratio symmetrical_uncertainty one_r relief_f filtered cfs".split()
 
@@ -140,5 +141,32 @@ class ColorsOptions(StudyOptions):
             "--rounding is nearest or truncate": self.rounding in ("nearest", "truncate"),
             f"--models takes some of boost, {', '.join(COLOR_MODELS)}": set(self.models) <= set(COLOR_MODELS),
             f"--folds is from 2 to {MAX_FOLDS}": self.folds in range(2, MAX_FOLDS + 1),
+        }
+        self._check(rules)
+
+
+@dataclass(frozen=True, kw_only=True)
+class StylometryOptions(StudyOptions):
+    language: Sequence[str] = ()  # detected if none is given
+    utc_offset: float | None = None
+    models: Sequence[str] = STYLE_MODELS
+    folds: int = 10
+    svm_rows: int = 8000
+    balance: bool = False
+    prevalence: float | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for option, nothing in (("models", "none"), ("language", "auto")):
+            names = dict.fromkeys(key(name) for name in as_list(getattr(self, option)))
+            object.__setattr__(self, option, [name for name in names if name != nothing])
+        rules = {
+            "--language is auto, en, ar, en,ar or other": set(self.language) <= {"en", "ar", "other"},
+            "--utc-offset is in hours, from -12 to 14": -12 <= (self.utc_offset or 0) <= 14,
+            f"--models takes some of {', '.join(STYLE_MODELS)}, or none": set(self.models) <= set(STYLE_MODELS),
+            f"--folds is from 3 to {MAX_FOLDS}": self.folds in range(3, MAX_FOLDS + 1),
+            "--svm-rows is 0, for all, or at least 100": self.svm_rows == 0 or self.svm_rows >= 100,
+            "--prevalence is a share between 0 and 1, such as 0.01, and needs a model": self.prevalence is None
+            or (0 < self.prevalence < 1 and bool(self.models)),
         }
         self._check(rules)

@@ -10,20 +10,27 @@ import pyarrow as pa
 from ..cluster.runner import Progress, open_runner
 from ..corpus import InputError
 from ..corpus.columns import Request
+from ..corpus.errors import some
 from ..corpus.selection import Selection, as_list
 from ..corpus.sources import Sources, names_of, open_corpus
 from ..kernels.engines import Backend
-from . import runs
+from . import activity, runs
 from .assignments import predicted_counts, with_files
 from .colors_model import ColorsModel
 from .lexicon_model import LexiconModel
 from .profiles import tally_colors
 from .sides import read_unlabelled, tally
+from .stylometry_model import StylometryModel
 from .winnow_model import WinnowModel
 
 FILES = ("assignments.parquet", "authors.parquet")
-Model = LexiconModel | WinnowModel | ColorsModel
-_MODELS: dict[str, type[Model]] = {"lexicon": LexiconModel, "winnow": WinnowModel, "colors": ColorsModel}
+Model = LexiconModel | WinnowModel | ColorsModel | StylometryModel
+_MODELS: dict[str, type[Model]] = {
+    "lexicon": LexiconModel,
+    "winnow": WinnowModel,
+    "colors": ColorsModel,
+    "stylometry": StylometryModel,
+}
 
 
 @dataclass(frozen=True)
@@ -41,7 +48,7 @@ def load_model(run_folder: runs.Folder) -> Model:
     saved = runs.read_json(path)
     try:
         return _MODELS[saved["job"]].from_json(saved)
-    except (KeyError, TypeError, AttributeError, ValueError) as error:
+    except (KeyError, TypeError, AttributeError, ValueError, IndexError) as error:
         raise InputError(f"{path} is damaged: {error!r}.") from None
 
 
@@ -68,6 +75,8 @@ def run(
         request = model.request(request, as_list(colors))
     elif colors:
         raise InputError("--colors applies only to a run of `sociolect colors`.")
+    profile = model.measures.profile if isinstance(model, StylometryModel) else []
+    request = replace(request, activity=bool(profile))
     if output is not None and Path(output, "model.json").expanduser().exists():
         raise InputError(f"{output} holds a model, which predictions must not replace. Choose another -o.")
     output = runs.choose_folder(output, overwrite, FILES, [inputs])
@@ -77,6 +86,10 @@ def run(
         read = tally(corpus, roster)
         if request.colors:
             tally_colors(corpus, roster, [read], list(dict(request.colors)))
+        if profile and (lacking := sorted(set(profile) - set(activity.usable(corpus.rows, roster, [read])))):
+            read["notes"].insert(
+                0, f"The model was scored with {some(lacking)}, which are missing here. It will do worse."
+            )
         by_row, by_author = model.predict(runner, corpus, roster)
         tables = with_files(by_row, corpus.rows), by_author
 

@@ -65,7 +65,7 @@ def concatenate(parts: Sequence[WordCounts]) -> WordCounts:
     """The rows of all parts, over one vocabulary."""
     if len(parts) == 1:
         return parts[0]
-    vocabulary, numbers = _distinct(pa.concat_arrays([part.words for part in parts]))
+    vocabulary, numbers = distinct_words(pa.concat_arrays([part.words for part in parts]))
     by_part = np.split(numbers, np.cumsum([len(part.words) for part in parts]))
     moved = [
         replace(part.rows, columns=targets[part.rows.columns]) for part, targets in zip(parts, by_part, strict=False)
@@ -92,7 +92,7 @@ def fingerprint(texts: Strings) -> tuple[np.ndarray, np.ndarray]:
     return scanner.hash_strings(text, starts, stops, 0), stops - starts
 
 
-def _distinct(strings: pa.Array) -> tuple[pa.Array, np.ndarray]:
+def distinct_words(strings: pa.Array) -> tuple[pa.Array, np.ndarray]:
     """Like Arrow's `dictionary_encode`, but quicker: runs of the words are scanned as documents."""
     empty, space = (pa.scalar(text, strings.type) for text in ("", " "))
     text, offsets = as_buffers(pc.binary_join_element_wise(strings, empty, space))
@@ -110,7 +110,7 @@ def _respelled(spellings: pa.Array) -> tuple[pa.Array, np.ndarray]:
     settled = pc.split_pattern(pa.array([joined], spellings.type), " ").flatten()
     # Few ASCII spellings can coincide with a respelled one, as "don't" does, and the rest need no second look.
     twins = pc.is_in(spellings, settled.filter(pc.string_is_ascii(settled)))
-    merged, places = _distinct(pa.concat_arrays([settled, spellings.filter(twins)]))
+    merged, places = distinct_words(pa.concat_arrays([settled, spellings.filter(twins)]))
     unsettled, twins = np.asarray(unsettled), np.asarray(twins)
     numbers, alone = np.empty(len(spellings), np.int32), ~(unsettled | twins)
     numbers[unsettled], numbers[twins] = np.split(places, [len(settled)])
@@ -118,11 +118,22 @@ def _respelled(spellings: pa.Array) -> tuple[pa.Array, np.ndarray]:
     return pa.concat_arrays([merged, spellings.filter(alone)]), numbers
 
 
-def _count_on_cpu(text: np.ndarray, offsets: np.ndarray) -> WordCounts:
+def tokenise(text: np.ndarray, offsets: np.ndarray, keep_case: bool = True) -> tuple[pa.Array, np.ndarray, np.ndarray]:
+    """The distinct spellings, each token's number among them, and where each document's tokens start.
+
+    The numbers last until this thread's next call.
+    """
     folded = scratch("folded", len(text) + scanner.PADDING, np.uint8)
     words.fold(text, offsets, words.character_kinds(), folded)
+    if keep_case:
+        words.restore_case(text, folded)
     spellings, bounds, tokens, indptr = scanner.number_words(folded, offsets, "tokens")
-    vocabulary, numbers = _respelled(as_strings(spellings, bounds))
+    return as_strings(spellings, bounds), tokens, indptr
+
+
+def _count_on_cpu(text: np.ndarray, offsets: np.ndarray) -> WordCounts:
+    spellings, tokens, indptr = tokenise(text, offsets, keep_case=False)
+    vocabulary, numbers = _respelled(spellings)
     return WordCounts(vocabulary, tally(indptr, tokens, numbers))
 
 

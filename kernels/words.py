@@ -22,7 +22,7 @@ SEPARATOR, LETTER, MARK, APOSTROPHE = range(4)
 _INVISIBLE = re.compile(
     "[\u00ad\u061c\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufe00-\ufe0f\ufeff\U000e0100-\U000e01ef]"
 )
-_LOOSE_END = re.compile("(?<!\u200c)\u200c++(?![^ ])")  # a non-joiner with nothing after it to keep apart
+_LOOSE_END = re.compile("(?<!\u200c)\u200c++(?![^ \n])")  # a non-joiner with nothing after it to keep apart
 _JOINERS = [0x200C, 0x200D]  # part of the spelling in Persian and in Indic scripts
 
 
@@ -40,9 +40,14 @@ def character_kinds() -> np.ndarray:
     return kinds
 
 
+def without_invisibles(words: str) -> str:
+    """And with one kind of apostrophe."""
+    return _LOOSE_END.sub("", _INVISIBLE.sub("", words)).replace("’", "'")
+
+
 def respell(words: str) -> str:
-    """Lower case, NFC and one kind of apostrophe, for any number of words separated by spaces."""
-    words = unicodedata.normalize("NFD", _LOOSE_END.sub("", _INVISIBLE.sub("", words)).replace("’", "'")).lower()
+    """Lower case, NFC and one kind of apostrophe, for any number of words separated by spaces or lines."""
+    words = unicodedata.normalize("NFD", without_invisibles(words)).lower()
     # The Turkish dotted capital lowers to "i" and a dot, which would not match the plain "i".
     return unicodedata.normalize("NFC", words.replace("i\u0307", "i"))
 
@@ -140,3 +145,9 @@ def fold(text: np.ndarray, offsets: np.ndarray, kinds: np.ndarray, folded: np.nd
                 while offsets[document + 1] <= at:
                     document += 1
                 blank(text, kinds, folded, at, offsets[document], offsets[document + 1])
+
+
+@njit(nogil=True, cache=True)
+def restore_case(text: np.ndarray, folded: np.ndarray) -> None:
+    for at in range(len(text)):
+        folded[at] = folded[at] if folded[at] == SPACE else text[at]

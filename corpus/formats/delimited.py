@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from .. import headers, lines
+from ..color_columns import COLOR
 from ..columns import UNREADABLE, Request, key
 from ..files import File, Scratch, origins
 from ..pieces import Piece
@@ -154,11 +155,9 @@ def _read(file: File, block: slice, broken: np.ndarray, layout: _Layout, request
         data = re.sub(f'(?<![^{layout.separator}\r\n]) *("(?:[^"]++|"")*+")'.encode(), rb"\1", bytes(data))
     table, ragged = _parse(data, layout)
 
-    needed = request.locate(all_names(names, place), file.name)
-    if request.everything:
-        needed = {
-            name: at for name, at in needed.items() if name in ("text", "author", UNREADABLE, *map(key, request.others))
-        }
+    kept = request.locate(all_names(names, place), file.name)
+    required = ("text", "author", UNREADABLE, *map(key, request.others))
+    needed = {name: at for name, at in kept.items() if name in required or name.startswith(COLOR)}
     fewest_cells = 1 + max(at for at in (0, *needed.values()) if at < len(names))
     rows, failed, unpaired = {}, {}, iter(stretches[1::2])
     for row in ragged:

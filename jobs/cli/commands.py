@@ -8,7 +8,16 @@ from typing import Annotated, Any, Literal
 import typer
 
 from ...corpus import InputError
-from ..options import COLOR_MODELS, DEFAULT_HOLDOUT, SELECTORS, ColorsOptions, LexiconOptions, WinnowOptions
+from ..options import (
+    COLOR_MODELS,
+    DEFAULT_HOLDOUT,
+    SELECTORS,
+    STYLE_MODELS,
+    ColorsOptions,
+    LexiconOptions,
+    StylometryOptions,
+    WinnowOptions,
+)
 from . import display
 from . import parameters as p
 from .parameters import option
@@ -256,6 +265,53 @@ def colors(
 
         result = job.run(**given, progress=progress)
     display.colors(result, output)
+
+
+@app.command(epilog="Example: sociolect stylometry tweets.csv --label gender -o run/")
+def stylometry(
+    inputs: p.Inputs,
+    label: Annotated[str, option("Input", p.LABEL_HELP, metavar="COLUMN")],
+    text: p.Text = None,
+    author: p.Author = None,
+    where: p.Where = None,
+    bins: p.Bins = None,
+    max_per_author: p.MaxPerAuthor = None,
+    keep_duplicates: p.KeepDuplicates = False,
+    encoding: p.Encoding = None,
+    sheet: p.Sheet = None,
+    language: Annotated[str, option("Features", "auto, en, ar, en,ar or other.", metavar="CODE")] = "auto",
+    dictionary: Annotated[Path | None, option("Features", "Your own lists: CSV or LIWC .dic.", metavar="FILE")] = None,
+    treebank: Annotated[Path | None, option("Features", "Learn parts of speech from CoNLL-U.", metavar="FILE")] = None,
+    utc_offset: Annotated[
+        float | None, option("Features", "The zone for posting hours.", metavar="HOURS", show_default="as written")
+    ] = None,
+    models: Annotated[str, option("Models", "Or none, for the features alone.", metavar="A,B")] = ",".join(
+        STYLE_MODELS
+    ),
+    folds: Annotated[int, option("Models", "For cross-validation.")] = StylometryOptions.folds,
+    test: Annotated[str | None, option("Models", "Score this labelled corpus instead.", metavar="INPUT")] = None,
+    svm_rows: Annotated[
+        int, option("Models", "Authors that train the RBF SVM; 0 is all.")
+    ] = StylometryOptions.svm_rows,
+    balance: Annotated[bool, option("Models", "Train on equal numbers of each class.", "--balance")] = False,
+    prevalence: Annotated[
+        float | None, option("Models", "Give the precision for a class that is this rare.", metavar="SHARE")
+    ] = None,
+    seed: Annotated[int, option("Models", "Fixes the folds and the random starts.")] = StylometryOptions.seed,
+    output: p.Output = Path("sociolect-stylometry"),
+    overwrite: p.Overwrite = False,
+    note: p.Note = "",
+    backend: p.Backend = "auto",
+    workers: p.Workers = None,
+    scheduler: p.Scheduler = None,
+) -> None:
+    """Measure each author's style, in Arabic, English or any language, and how well it tells the classes apart."""
+    given = p.job_arguments(locals())
+    with display.progress() as progress:
+        from .. import stylometry as job
+
+        result = job.run(**given, progress=progress)
+    display.stylometry(result, output)
 
 
 @app.command()

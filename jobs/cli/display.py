@@ -99,6 +99,27 @@ def colors(result: Any, folder: Path) -> None:
     _say(f"Report: {folder / 'report.html'}")
 
 
+def stylometry(result: Any, folder: Path) -> None:
+    summary = result.summary
+    _corpora(summary)
+    _say(f"Languages: {', '.join(summary['languages']) or 'other'}. Features: {sum(summary['features'].values()):,}.")
+    tops: dict[str, list[str]] = {}
+    for row in result.effects.select(["class", "feature", "low"]).to_pylist():
+        tops.setdefault(row["class"], []).extend([row["feature"]] * ((row["low"] or 0) > 0))
+    _table(("Class", "Highest in"), [(name, " ".join(own[:5])) for name, own in tops.items()], most=_SHOWN_CLASSES)
+    scores = [s for s in summary["scores"] if s["metric"] == "accuracy" and s["model"] != "ridge"]
+    _table(
+        ("Model", *_SCORE_HEADINGS),
+        [(f"{s['model']}, {s['variant']}".removesuffix(", default"), *_score_cells(s)) for s in scores],
+    )
+    for name, rare in [*summary.get("prevalence", {}).items()][:_SHOWN_CLASSES]:
+        found = "it is never predicted: try --balance"
+        if rare["precision"] is not None:
+            found = f"expect a precision of {rare['precision']:.1%} ({100 * rare['low']:.1f}-{rare['high']:.1%})"
+        _say(f"If {name} is {100 * summary['options']['prevalence']:g}% of everyone, {found}.")
+    _say(f"Report: {folder / 'report.html'}")
+
+
 def stream(summary: dict[str, Any], folder: Path | None) -> None:
     """On standard error, since the answers have standard output."""
     tally = summary["stream"]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import jinja2
+import numpy as np
 
 # The Okabe-Ito colours, which readers with colour blindness can tell apart.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")
@@ -60,5 +61,5 @@ def fill(template: str, **values: Any) -> str:
         "share": lambda share: f"{100 * share:.3g}%",
         "times": lambda ratio: "∞" if math.isinf(ratio) else f"{ratio:,.1f}",
     }
-    environment.globals |= {"colour": colour, "Axis": Axis}
+    environment.globals |= {"colour": colour, "Axis": Axis, "array": np.asarray}
     return environment.get_template(template).render(values)

@@ -1,0 +1,61 @@
+"""The profile features: each author's counts and posting hours, from the columns beside their texts."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from ..corpus.activity import ACTIVITY, COUNTS, HOUR, ZONE
+from ..corpus.errors import some
+from ..corpus.roster import Roster
+from ..kernels.style.catalogue import Feature
+
+_HOURS = {f"hours_{first}_{first + 6}": first for first in range(0, 24, 6)}
+_MEANINGS = {
+    "friends": "Accounts followed",
+    "followers": "Followers",
+    "favourites": "Posts marked as favourites",
+    "statuses": "Posts that the account has made",
+    "retweet_count": "Mean times that a post was retweeted",
+    **{name: f"Share of posts from {first}:00 to {first + 6}:00" for name, first in _HOURS.items()},
+}
+FEATURES = {name: Feature(name, "profile", meaning) for name, meaning in _MEANINGS.items()}
+
+
+def usable(rows: pa.Table, roster: Roster, tallies: Sequence[dict[str, Any]]) -> list[str]:
+    """The features that these corpora allow. One that some files lack is left out, since that would tell them apart."""
+    layouts = [json.loads(layout) for read in tallies for layout in read.pop("activity_columns", [])]
+    found = [part for part in (*COUNTS, HOUR) if any(part in layout for layout in layouts)]
+    if lacking := [part for part in found if not all(part in layout for layout in layouts)]:
+        tallies[0]["notes"].append(f"Profile features left out, because not every file has them: {some(lacking)}.")
+    # Dates with no time, or counts that are all missing, say nothing.
+    kept = [part for part in found if part not in lacking and (_column(rows, part)[roster.used] > 0).any()]
+    tallies[0]["profile_columns"] = {part: sorted({layout[part] for layout in layouts}) for part in kept}
+    return [name for part in kept for name in (_HOURS if part == HOUR else [part])]
+
+
+def measure(rows: pa.Table, roster: Roster, names: Sequence[str], utc_offset: float | None) -> np.ndarray:
+    """Authors in use by `names`, with NaN where none of their rows tells."""
+    present, authors = np.unique(roster.author[roster.used], return_inverse=True)
+    out, hours = np.full((len(present), len(names)), np.nan), _column(rows, HOUR)
+    if utc_offset is not None:
+        hours = (hours - np.nan_to_num(_column(rows, ZONE)) + utc_offset) % 24
+    for column, name in zip(out.T, names, strict=True):
+        values = (
+            np.where(np.isnan(hours), np.nan, hours // 6 == _HOURS[name] // 6)
+            if name in _HOURS
+            else _column(rows, name)
+        )
+        values = values[roster.used]
+        if name in _HOURS or name == "retweet_count":
+            n_known = np.bincount(authors, ~np.isnan(values))
+            np.divide(np.bincount(authors, np.nan_to_num(values)), n_known, out=column, where=n_known > 0)
+        else:  # these grow as an account lives
+            np.fmax.at(column, authors, values)
+    return out
+
+
+def _column(rows: pa.Table, part: str) -> np.ndarray:
+    return rows[ACTIVITY + part].to_numpy() if ACTIVITY + part in rows.column_names else np.full(len(rows), np.nan)

@@ -1,0 +1,100 @@
+"""What a run of `stylometry` saves: its features with their lists, their scaling, and the classifier that won."""
+
+from dataclasses import asdict, dataclass, replace
+from typing import Any, ClassVar
+
+import numpy as np
+import pyarrow as pa
+
+from ..cluster.authors import map_authors
+from ..cluster.partitions import Counted, Keep
+from ..cluster.runner import Runner
+from ..corpus.roster import Roster
+from ..kernels.dense import Scaler
+from ..kernels.style.catalogue import Feature
+from ..kernels.style.features import Style
+from ..kernels.words import UNICODE_VERSION
+from . import activity
+from .assignments import identities, named
+from .runs import FORMAT
+from .stylometry_grid import KINDS, Classifier
+
+
+@dataclass(frozen=True)
+class Measures:
+    """All the features of a run: those of the texts, then those of the profile."""
+
+    style: Style
+    profile: list[str]
+    utc_offset: float | None
+
+    @property
+    def features(self) -> list[Feature]:
+        return [*self.style.features, *map(activity.FEATURES.__getitem__, self.profile)]
+
+    def of(self, runner: Runner, corpus: Counted, roster: Roster) -> np.ndarray:
+        """For each author in use, in the order of their ids."""
+        with runner.stage("features", "numba"):
+            from_texts = map_authors(runner, corpus, roster, self.style.measure)
+            return np.hstack([from_texts, activity.measure(corpus.rows, roster, self.profile, self.utc_offset)])
+
+
+@dataclass(frozen=True)
+class StylometryModel:
+    classes: list[str]
+    measures: Measures
+    features: list[str]  # those that the classifier takes, which a later version may measure among others
+    scaler: Scaler
+    classifier: Classifier
+    columns: dict[str, str | None]  # the run's --text, --author and --label
+    confusion: dict[str, Any]  # by unit: true by predicted class, where scored
+
+    keeps: ClassVar[Keep] = "texts"
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "format": FORMAT,
+            "job": "stylometry",
+            "unicode": UNICODE_VERSION,
+            **{name: getattr(self, name) for name in ("classes", "columns", "confusion", "features")},
+            "kind": next(kind for kind, own in KINDS.items() if isinstance(self.classifier, own)),
+            "measures": asdict(self.measures),
+            "scaler": self.scaler.to_json(),
+            "classifier": self.classifier.to_json(),
+        }
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> "StylometryModel":
+        measures = replace(Measures(**saved["measures"]), style=Style(**saved["measures"]["style"]))
+        scaler, classifier = (
+            Scaler.from_json(saved["scaler"]),
+            KINDS[tuple(saved["kind"])].from_json(saved["classifier"]),
+        )
+        model = cls(
+            saved["classes"], measures, saved["features"], scaler, classifier, saved["columns"], saved["confusion"]
+        )
+        if model.scores(np.zeros((1, len(measures.features)))).shape != (1, len(model.classes)):
+            raise ValueError("its classifier does not match its classes")
+        return model
+
+    def scores(self, measured: np.ndarray) -> np.ndarray:
+        places = {feature.name: at for at, feature in enumerate(self.measures.features)}
+        return self.classifier.scores(self.scaler.scaled(measured[:, [places[name] for name in self.features]]))
+
+    def predict(self, runner: Runner, corpus: Counted, roster: Roster) -> tuple[pa.Table, pa.Table]:
+        measured = self.measures.of(runner, corpus, roster)
+        with runner.stage("assign", "numpy"):
+            scores = self.scores(measured)
+            more = {f"score_{name}": column for name, column in zip(self.classes, scores.T.copy(), strict=True)}
+            return self.assignments(roster, scores.argmax(1), more)
+
+    def assignments(
+        self, roster: Roster, answers: np.ndarray, more: dict[str, Any], held: np.ndarray | None = None
+    ) -> tuple[pa.Table, pa.Table]:
+        """Every row takes its author's class. Only authors have the columns `more`."""
+        (by_row, by_author), of_ids = identities(roster, held), np.full(len(roster.ids), -1)
+        of_ids[np.unique(roster.author[roster.used])] = answers
+        return (
+            pa.table(by_row | {"predicted": named(self.classes, of_ids[roster.author])}),
+            pa.table(by_author | more | {"predicted": named(self.classes, answers)}),
+        )

@@ -1,0 +1,1 @@
+"""Stylometric features of authors, and the word lists behind them."""
