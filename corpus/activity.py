@@ -1,27 +1,11 @@
-"""An account's counts and the hour of a post, where a corpus has them."""
-
-from collections.abc import Sequence
+"""Counts and times of day, however they were written."""
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-ACTIVITY = " activity "  # before the name of what a column holds
-HOUR, ZONE = "hour", "zone"
+from .activity_columns import ACTIVITY, HOUR, ZONE
 
-_OF_ACCOUNTS = {
-    "friends": "friends_count following_count friends",
-    "followers": "followers_count follower_count followers",
-    "favourites": "favourites_count favorites_count fav_number",
-    "statuses": "statuses_count tweet_count",
-}
-_OWNERS = ("", "user_", "author_", "author_public_metrics_", "user_public_metrics_")
-_NAMES = {
-    **{part: [owner + name for name in names.split() for owner in _OWNERS] for part, names in _OF_ACCOUNTS.items()},
-    "retweet_count": "retweet_count retweets_count public_metrics_retweet_count".split(),
-    HOUR: "created_at tweet_created posted_at created_utc timestamp timestamp_ms datetime time date".split(),
-}
-COUNTS = [part for part in _NAMES if part != HOUR]
 _COUNT = (
     r"(?i)^\s*(?:(?P<grouped>\d{1,3}(?:[,.' \x{a0}\x{202f}]\d{3})+)"
     r"|(?P<plain>\d{1,15}(?:[.,]\d+)?) ?(?P<unit>[km])?)\s*$"
@@ -30,13 +14,6 @@ _TIME = (
     r"(?i)(?:^|[\sT])(?P<hour>\d\d?):(?P<minute>\d\d)(?::\d\d(?:[.,]\d+)?)?\s*(?P<half>[ap])?(?:\.?m\.?)?"
     r"\s*(?P<utc>Z|UTC|GMT)?(?:(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?"
 )
-
-
-def locate(keys: Sequence[str], text: int) -> dict[str, int]:
-    """Where the text is an account's description, its time is when the account was made, and is left out."""
-    found = {part: next((keys.index(name) for name in names if name in keys), None) for part, names in _NAMES.items()}
-    is_account = keys[text] in ("description", "bio")
-    return {ACTIVITY + part: at for part, at in found.items() if at is not None and not (part == HOUR and is_account)}
 
 
 def parsed(name: str, cells: pa.ChunkedArray) -> dict[str, np.ndarray]:

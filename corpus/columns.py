@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
-from . import activity
+from . import activity_columns
 from .color_columns import ANY_USUAL, COLOR, Slots, usual_tiers
 from .errors import InputError, some
 from .selection import Selection
@@ -97,11 +97,14 @@ class Request:
         return own + usual_tiers(slot) if self.is_second else own
 
     @functools.cached_property
+    def color_names(self) -> set[str]:
+        slots = self.colors or ANY_USUAL * self.everything
+        return {name for slot in slots for tier in self.color_tiers(*slot) for name in tier}
+
+    @property
     def content(self) -> set[str]:
         """The names that the text or the colours may go by."""
-        slots = self.colors or ANY_USUAL * self.everything
-        colors = {name for slot in slots for tier in self.color_tiers(*slot) for name in tier}
-        return colors if self.colors else colors | self.names("text")
+        return self.color_names if self.colors else self.color_names | self.names("text")
 
     def locate(self, names: Sequence[str], where: str) -> dict[str, int]:
         """The position among `names` of each column to keep, by the name it will have."""
@@ -154,7 +157,9 @@ class Request:
         if self.activity:
             label = kept[key(self.others[0])] if self.others else None
             kept |= {
-                name: at for name, at in activity.locate(keys, kept["text"]).items() if at not in (label, kept["text"])
+                name: at
+                for name, at in activity_columns.locate(keys, kept["text"]).items()
+                if at not in (label, kept["text"])
             }
         return kept
 

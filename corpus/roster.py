@@ -28,6 +28,7 @@ REASONS = (
 )
 USED = -1
 EXAMPLES = 20
+_TELLING_ROWS, _TELLING_GAP = 20, 1 / 3
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,13 @@ class Roster:
         classes = np.full(len(self.ids), -1, np.int32)
         classes[self.author[self.used]] = self.label[self.used]
         return classes
+
+    def follows_class(self, is_missing: np.ndarray) -> bool:
+        """Whether far more of one class's rows lack a value than of another's, as when their files differ."""
+        labels = self.label[self.used] + 1
+        sizes, missing = np.bincount(labels)[1:], np.bincount(labels, is_missing[self.used])[1:]
+        shares = (missing / np.maximum(sizes, 1))[sizes >= _TELLING_ROWS]
+        return len(shares) > 1 and bool(np.ptp(shares) > _TELLING_GAP)
 
     def count_authors(self, rows: np.ndarray | slice) -> int:
         return int(np.count_nonzero(np.bincount(self.author[rows])))

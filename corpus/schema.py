@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from . import activity, twitter
+from .activity_columns import ACTIVITY
 from .color_columns import COLOR
 from .columns import UNREADABLE, Request, key
 from .errors import InputError
@@ -41,11 +42,11 @@ def standardise(
         kept["author"] = null_if_empty(pc.utf8_trim_whitespace(kept["author"]))
     used = {f"{role}_columns": [names[positions[role]]] for role in ("text", "author") if role in positions}
     if request.activity:
-        found = {name: kept.pop(name) for name in positions if name.startswith(activity.ACTIVITY)}
+        found = {name: kept.pop(name) for name in positions if name.startswith(ACTIVITY)}
         found = {name: cells for name, cells in found.items() if not pa.types.is_nested(cells.type)}
         for name, cells in found.items():
             kept |= activity.parsed(name, as_text(cells, f"Column {names[positions[name]]!r} of {where}"))
-        used["activity_columns"] = [json.dumps({n.removeprefix(activity.ACTIVITY): names[positions[n]] for n in found})]
+        used["activity_columns"] = [json.dumps({n.removeprefix(ACTIVITY): names[positions[n]] for n in found})]
     if colors:
         used["color_columns"] = [json.dumps(colors)]
     elif "text" not in kept:

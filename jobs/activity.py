@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ..corpus.activity import ACTIVITY, COUNTS, HOUR, ZONE
+from ..corpus.activity_columns import ACTIVITY, COUNTS, HOUR, ZONE
 from ..corpus.errors import some
 from ..corpus.roster import Roster
 from ..kernels.style.catalogue import Feature
@@ -28,8 +28,13 @@ def usable(rows: pa.Table, roster: Roster, tallies: Sequence[dict[str, Any]]) ->
     """The features that these corpora allow. One that some files lack is left out, since that would tell them apart."""
     layouts = [json.loads(layout) for read in tallies for layout in read.pop("activity_columns", [])]
     found = [part for part in (*COUNTS, HOUR) if any(part in layout for layout in layouts)]
-    if lacking := [part for part in found if not all(part in layout for layout in layouts)]:
-        tallies[0]["notes"].append(f"Profile features left out, because not every file has them: {some(lacking)}.")
+    lacking = [
+        part
+        for part in found
+        if not all(part in layout for layout in layouts) or roster.follows_class(np.isnan(_column(rows, part)))
+    ]
+    if lacking:
+        tallies[0]["notes"].append(f"Profile features left out, because a file or a class lacks them: {some(lacking)}.")
     # Dates with no time, or counts that are all missing, say nothing.
     kept = [part for part in found if part not in lacking and (_column(rows, part)[roster.used] > 0).any()]
     tallies[0]["profile_columns"] = {part: sorted({layout[part] for layout in layouts}) for part in kept}

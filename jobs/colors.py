@@ -25,7 +25,7 @@ from ..kernels.engines import Backend
 from ..kernels.points import crosstab
 from . import runs
 from .assignments import with_files
-from .colors_grid import Outcome, plan, run_grid
+from .colors_grid import Outcome, omissions, plan, run_grid
 from .colors_model import ColorsModel
 from .colors_sample import TEST, Sample
 from .options import ColorsOptions
@@ -96,7 +96,9 @@ def run(
                 raise InputError(
                     f"All {sides.roster.count_authors(sides.roster.used)} authors fall in one fold. More are needed."
                 )
-            outcomes = run_grid(runner, stage, sample, plan(sample, options), options.seed)
+            cells = plan(sample, options)
+            sides.tallies["input"]["notes"] += omissions(sample, cells, classes)
+            outcomes = run_grid(runner, stage, sample, cells, options.seed)
 
         with runner.stage("assign", "numba"):
             learned = sample.colors[sample.learned], sample.labels[sample.learned]

@@ -1,6 +1,7 @@
 """The colour experiment as a Dask grid: which cells there are, and one task for each fold of each."""
 
 import itertools
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from typing import Any
@@ -87,6 +88,18 @@ def plan(sample: Sample, options: ColorsOptions) -> list[Cell]:
     keys = {(cell.split, cell.subset, cell.balanced) for cell in cells if cell.subset in sample.subsets}
     usable = {key for key in keys if sample.can_score(*key, 0 if key[1:] == ("T1", False) else _FEWEST_ROWS)}
     return [cell for cell in dict.fromkeys(cells) if (cell.split, cell.subset, cell.balanced) in usable]
+
+
+def omissions(sample: Sample, cells: list[Cell], classes: list[str]) -> list[str]:
+    """Notes on what `plan` had too few rows for."""
+    notes, balanced = [], {cell.subset for cell in cells if cell.balanced}
+    for name, inside in sample.subsets.items():
+        if name not in balanced and len(sizes := Counter(sample.labels[inside].tolist())) > 1:
+            label, size = sizes.most_common()[-1]
+            notes.append(f"{name} is too small to balance: {classes[label]!r} has {size:,} of its rows. See --where.")
+    if not any(cell.split == PALETTE_FOLDS for cell in cells) and PALETTE_FOLDS in sample.folds:
+        notes.append("There are no palette folds, because one would have no other palette to learn from.")
+    return notes
 
 
 def run_grid(runner: Runner, stage: Stage, sample: Sample, cells: list[Cell], seed: int) -> list[Outcome]:

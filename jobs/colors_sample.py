@@ -41,11 +41,15 @@ class Sample:
         if "test" in sides.tallies:
             folds, n_folds = {TEST: np.where(sides.held[rows], 0, _NEVER_SCORED)}, 1
         else:
-            folds = {FOLDS: fold_of(roster.ids, n_folds, seed)[authors], PALETTE_FOLDS: deal_evenly(palettes, n_folds)}
+            _, firsts, places = np.unique(authors, return_index=True, return_inverse=True)
+            by_palette = deal_evenly(palettes[firsts[places]], n_folds)  # an author goes with one of theirs
+            folds = {FOLDS: fold_of(roster.ids, n_folds, seed)[authors], PALETTE_FOLDS: by_palette}
         subsets, members = themes.subsets(colors, profiles.fields, profiles.designs[rows]), {}
         for name, inside in subsets.items():
             members[name, False] = inside
-            members[name, True] = _balanced(inside, labels, n_classes, next(iter(folds.values())) - _NEVER_SCORED)
+            members[name, True] = np.zeros(len(rows), bool)
+            for side in (sides.held[rows], ~sides.held[rows]):  # with a test corpus, each is balanced by itself
+                members[name, True] |= _balanced(inside & side, labels, n_classes, next(iter(folds.values())).clip(0))
         ranks = profiles.ranks[rows]
         return cls(rows, colors, ranks, labels, authors, palettes, folds, subsets, members, n_classes, n_folds)
 
@@ -55,11 +59,12 @@ class Sample:
         return self.folds[TEST] == _NEVER_SCORED if TEST in self.folds else self.subsets["T1"]
 
     def sides(self, split: str, subset: str, balanced: bool, fold: int) -> tuple[np.ndarray, np.ndarray]:
-        """The rows that train, and those that are scored. An author with two palettes is never on both sides."""
-        inside = self.members[subset, balanced]
-        held, is_held = np.flatnonzero(inside & (self.folds[split] == fold)), np.zeros(self.authors.max() + 1, bool)
-        is_held[self.authors[held]] = True
-        return np.flatnonzero(inside & ~is_held[self.authors]), held
+        """The rows that train, and those that are scored."""
+        inside, is_held = self.members[subset, balanced], self.folds[split] == fold
+        held = np.flatnonzero(inside & is_held)
+        if split == PALETTE_FOLDS:  # an author's other palettes may be in any fold
+            is_held = np.isin(self.palettes, self.palettes[held], kind="table") | is_held
+        return np.flatnonzero(inside & ~is_held), held
 
     def can_score(self, split: str, subset: str, balanced: bool, fewest: int) -> bool:
         """Whether it has `fewest` rows and two classes, and every fold has something to learn from."""
@@ -71,7 +76,13 @@ class Sample:
 
 
 def _balanced(inside: np.ndarray, labels: np.ndarray, n_classes: int, folds: np.ndarray) -> np.ndarray:
-    """As many rows of each class as the rarest has, fold by fold, so that no fold's majority is another's minority."""
+    """As many rows of each class as the rarest has, spread over the folds as nearly like its rows as can be.
+
+    Otherwise one fold's minority would be its training's majority, and weak models would score below chance.
+    """
     counts = crosstab(folds[inside], labels[inside], folds.max() + 1, n_classes)
-    quotas = counts[:, counts.any(axis=0)].min(axis=1, initial=len(labels))
-    return inside & (rank_within(folds * n_classes + labels, inside) < quotas[folds])
+    rarest = counts[:, np.where(counts.any(axis=0), counts.sum(0), len(labels) + 1).argmin()]
+    surplus = rank_within(folds * n_classes + labels, inside) - rarest[folds]
+    order, kept = np.argsort(surplus, kind="stable"), inside.copy()
+    kept[order] &= rank_within(labels[order], inside[order]) < rarest.sum()
+    return kept

@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from numbers import Integral
 from typing import Literal, Self, cast
 
 from ..corpus import InputError
@@ -17,6 +18,10 @@ COLOR_MODELS = ("nbtree", "nb", "tree", "pnn", "specht", "lookup")
 STYLE_MODELS = ("svm", "mlp", "forest")
 MARGINS = (0.05, 0.3, 1.5)
 SELECTORS = "combined chi_squared info_gain gain_ratio symmetrical_uncertainty one_r relief_f filtered cfs".split()
+
+
+def _is_whole(value: object, least: int, most: int) -> bool:
+    return isinstance(value, Integral) and least <= int(value) <= most
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -137,10 +142,10 @@ class ColorsOptions(StudyOptions):
         rules = {
             "--text does not apply, since no text is read": self.text is None,
             f"--colors names up to {MAX_COLORS} columns, each once": n_named == len(self.colors) <= MAX_COLORS,
-            "--bits is a whole number from 1 to 8": self.bits in range(1, 9),
+            "--bits is a whole number from 1 to 8": _is_whole(self.bits, 1, 8),
             "--rounding is nearest or truncate": self.rounding in ("nearest", "truncate"),
             f"--models takes some of boost, {', '.join(COLOR_MODELS)}": set(self.models) <= set(COLOR_MODELS),
-            f"--folds is from 2 to {MAX_FOLDS}": self.folds in range(2, MAX_FOLDS + 1),
+            f"--folds is from 2 to {MAX_FOLDS}": _is_whole(self.folds, 2, MAX_FOLDS),
         }
         self._check(rules)
 
@@ -164,7 +169,7 @@ class StylometryOptions(StudyOptions):
             "--language is auto, en, ar, en,ar or other": set(self.language) <= {"en", "ar", "other"},
             "--utc-offset is in hours, from -12 to 14": -12 <= (self.utc_offset or 0) <= 14,
             f"--models takes some of {', '.join(STYLE_MODELS)}, or none": set(self.models) <= set(STYLE_MODELS),
-            f"--folds is from 3 to {MAX_FOLDS}": self.folds in range(3, MAX_FOLDS + 1),
+            f"--folds is from 3 to {MAX_FOLDS}": _is_whole(self.folds, 3, MAX_FOLDS),
             "--svm-rows is 0, for all, or at least 100": self.svm_rows == 0 or self.svm_rows >= 100,
             "--prevalence is a share between 0 and 1, such as 0.01, and needs a model": self.prevalence is None
             or (0 < self.prevalence < 1 and bool(self.models)),

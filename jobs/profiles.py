@@ -67,7 +67,8 @@ def _rank(colors: np.ndarray, bits: int, rounding: color.Rounding, backend: Back
 def tally_colors(corpus: Counted, roster: Roster, tallies: Sequence[dict[str, Any]], order: Sequence[str]) -> list[str]:
     """Add `colors` to the tallies of the corpora that lie one after another in `corpus`. Returns the slots to use.
 
-    A colour that some files lack altogether is left out, since its absence would tell which file a row is from.
+    A colour that some files lack altogether is left out, as is one that a class mostly lacks, since its absence
+    would tell where a row is from.
     """
     layouts = [[json.loads(layout) for layout in read.pop("color_columns")] for read in tallies]
     present = [slot for slot in order if any(slot in layout for own in layouts for layout in own)]
@@ -76,6 +77,14 @@ def tally_colors(corpus: Counted, roster: Roster, tallies: Sequence[dict[str, An
         raise InputError(f"The files have the colours {some(present)}, but none is in all of them.")
     if lacking := [slot for slot in present if slot not in slots]:
         tallies[0]["notes"].insert(0, f"Colours left out, because not every file has them: {some(lacking)}.")
+    if telling := [slot for slot in slots if roster.follows_class(_parsed(corpus.rows, slot) < 0)]:
+        if telling == slots:
+            raise InputError(
+                f"{some(telling)} is missing far more often in one class than in another, which alone would give the "
+                "class away. Remove the rows that have no colours."
+            )
+        tallies[0]["notes"].insert(0, f"Colours left out, because one class mostly lacks them: {some(telling)}.")
+        slots = [slot for slot in slots if slot not in telling]
     first = 0
     for read, own in zip(tallies, layouts, strict=True):
         rows, examples = slice(first, first := first + read["documents"]), read.pop("odd_colors", [])
@@ -88,7 +97,7 @@ def tally_colors(corpus: Counted, roster: Roster, tallies: Sequence[dict[str, An
                 "empty": int((cells == color.EMPTY).sum()),
                 "unreadable": int((cells == color.UNREADABLE).sum()),
             }
-            if counts["unreadable"] > counts["read"] and counts["unreadable"] > len(cells) // 10:
+            if counts["unreadable"] > max(counts["read"], len(cells) // 10, 3):
                 odd = [cell for name, cell in map(json.loads, examples) if name == slot]
                 raise InputError(
                     f"Most of column {some(names)} is not colours, such as {some(odd, 3)}. "

@@ -20,7 +20,8 @@ Rounding = Literal["nearest", "truncate"]
 _DIGITS = np.array([int(chr(byte), 16) if chr(byte) in "0123456789abcdefABCDEF" else 16 for byte in range(256)], "u1")
 _IS_PADDING = np.isin(np.arange(256), list(b" \t\r\n\xc2\xa0\"'=;"))  # spreadsheets keep zeros as '0099 or ="0099"
 _HASH, _POINT, _PERCENT, _CLOSE, _ZERO = b"#.%)0"
-_B, _G, _N, _R, _X = b"bgnrx"
+_B, _G, _R, _X = b"bgrx"
+_NOTHING = tuple(int.from_bytes(word) for word in (b"", b"null", b"none", b"nan", b"na", b"n/a"))
 _LOWER, _BLOCK = 32, 1 << 15
 
 
@@ -60,7 +61,10 @@ def _parse_one(text: np.ndarray, start: int, stop: int) -> int:
         start += 1
     while start < stop and _IS_PADDING[text[stop - 1]]:
         stop -= 1
-    if start == stop or (stop - start <= 4 and text[start] | _LOWER == _N):  # NULL, NA, NaN, None
+    word = 0
+    for letter in range(start, min(stop, start + 5)):
+        word = word << 8 | text[letter] | _LOWER
+    if word in _NOTHING:
         return EMPTY
     if stop - start > 9 and (text[start] | _LOWER, text[start + 1] | _LOWER, text[start + 2] | _LOWER) == (_R, _G, _B):
         return _parse_rgb(text, start + 3, stop)
@@ -104,14 +108,16 @@ def _parse_rgb(text: np.ndarray, at: int, stop: int) -> int:
             number, scale = (number, 1.0) if text[at] == _POINT else (10 * number + _DIGITS[text[at]], 10 * scale)
             at += 1
         number /= max(scale, 1.0)
-        if at == first:
+        if at - first == (scale > 0):  # no digit
             return UNREADABLE
         if text[at] == _PERCENT:
             number, at = number * 255 / 100, at + 1
         if not number <= 255:
             return UNREADABLE
         value = value << 8 | int(number + 0.5)
-    return value
+    while text[at] == ord(" "):
+        at += 1
+    return value if text[at] == _CLOSE or text[at] == ord(",") or text[at] == ord("/") else UNREADABLE
 
 
 @functools.lru_cache(maxsize=2)

@@ -26,7 +26,20 @@ SPELLINGS = {
     color.EMPTY: ["", " ", None, "NULL", "NA", "nan"],
     color.UNREADABLE: [
         *("1.10E+17", "1,10E+17", "1e+05", "1e5", "2-Feb-45", "02/02/1945", "2210000000", "-5", "12.5", "#", "#12345"),
-        *("C0DEE", "C0DEEDD", "C0DEEG", "red", "１２３", "rgb(256,0,0)", "rgb(1,2)   ", "rgb(1,2,3", "rgb(-1,2,3)"),
+        *(
+            "C0DEE",
+            "C0DEEDD",
+            "C0DEEG",
+            "red",
+            "navy",
+            "rgb(1,2,3e2)",
+            "rgb(1,2,.)",
+            "１２３",
+            "rgb(256,0,0)",
+            "rgb(1,2)   ",
+            "rgb(1,2,3",
+            "rgb(-1,2,3)",
+        ),
     ],
 }
 
@@ -75,6 +88,13 @@ def test_close_hues_stay_apart_with_many_bits():
 def test_the_transformer_takes_any_table(container):
     found = ColorQuantizer(None).fit_transform(container({"a": ["#fff", None], "b": [9999, 0]}))
     np.testing.assert_array_equal(found, [[0xFFFFFF, 0x009999], [np.nan, 0]])
+
+
+def test_what_a_number_means_is_fixed_by_fit():
+    cells = pd.DataFrame({"link": ["C0DEED", 9999, 333333, pd.Timestamp("1945-02-02")]})
+    quantizer = ColorQuantizer().fit(cells)
+    np.testing.assert_array_equal(quantizer.transform(cells)[:, 0], [319, 269, 1, np.nan])
+    assert quantizer.transform(cells[1:3].astype(int)).tolist() == [[269], [1]]
 
 
 def test_an_array_of_numbers_is_packed_colours():

@@ -84,23 +84,28 @@ def test_palette_folds_expose_a_score_that_is_only_remembered():
     assert rows.groupby("rgb_link")["palette_fold"].nunique().max() == 1
 
 
-def test_no_author_is_on_both_sides_and_balanced_folds_are_even(profiles, monkeypatch):
+def test_no_author_or_palette_is_on_both_sides(profiles, monkeypatch):
     seen, sides = [], Sample.sides
 
     def spy(sample, split, subset, balanced, fold):
         training, held = sides(sample, split, subset, balanced, fold)
-        seen.append(
-            (
-                set(sample.authors[training]) & set(sample.authors[held]),
-                balanced and 2 * sample.labels[held].sum() - len(held),
-            )
-        )
+        apart = [sample.authors, sample.palettes] if split == "palette-folds" else [sample.authors]
+        seen.append(any(set(own[training]) & set(own[held]) for own in apart))
         return training, held
 
     monkeypatch.setattr(Sample, "sides", spy)
-    colors.run(profiles.assign(author=np.arange(600) % 100), "group", **QUICK)
-    assert len(seen) > 30
-    assert all(not shared and not surplus for shared, surplus in seen)
+    cells = colors.run(profiles.assign(author=np.arange(600) % 20), "group", **QUICK).scores.to_pandas()
+    assert (len(seen) > 30, any(seen)) == (True, False)
+    assert cells.query("split == 'palette-folds'")["training_rows"].min() > 150
+
+
+def test_balancing_keeps_what_is_balanced_and_names_a_class_that_is_too_rare(profiles):
+    cells = colors.run(profiles.assign(group=np.arange(600) % 20), "group", **QUICK).scores.to_pandas()
+    assert cells.query("subset == 'T1' and balanced")["scored_rows"].tolist() == [600]
+    notes = colors.run(profiles.assign(group=["rare"] * 4 + ["usual"] * 596), "group", **QUICK).summary["input"][
+        "notes"
+    ]
+    assert "T1 is too small to balance: 'rare' has 4 of its rows. See --where." in notes
 
 
 def test_the_sweep_is_the_papers_whole_grid(profiles):
@@ -165,11 +170,15 @@ def test_what_excel_destroyed_is_missing_and_its_row_stays(tmp_path):
     counts = {"columns": ["link_color"], "read": 26, "restored": 1, "empty": 1, "unreadable": 3}
     assert (result.summary["input"]["colors"]["link"], result.summary["scores"][0]["n"]) == (counts, 30)
     assert result.assignments["rgb_link"].to_pylist()[:6] == [0x001300, None, None, None, None, 0xFFFFFF]
+    convert.run(tmp_path / "book.xlsx", tmp_path / "corpus")
+    assert colors.run(tmp_path / "corpus", "group", **QUICK).summary["input"]["colors"]["link"] == counts
 
 
-def test_a_colour_that_one_file_lacks_cannot_give_the_label_away(profiles, tmp_path):
+@pytest.mark.parametrize("is_blank", [False, True])
+def test_a_colour_that_one_file_lacks_cannot_give_the_label_away(profiles, tmp_path, is_blank):
     profiles[:300].to_csv(tmp_path / "a.csv")
-    profiles[300:].drop(columns="profile_text_color").to_csv(tmp_path / "b.csv")
+    second = profiles[300:].drop(columns="profile_text_color")
+    (second.assign(profile_text_color="") if is_blank else second).to_csv(tmp_path / "b.csv")
     result = colors.run(tmp_path, "file", **QUICK)
     assert "text" not in result.model.colors
     assert "'text'" in result.summary["input"]["notes"][0]

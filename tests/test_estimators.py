@@ -110,6 +110,7 @@ def test_a_pipeline_learns_the_jobs_lists(corpus, quick):
 def test_jobs_do_not_load_scikit_learn_and_help_loads_nothing_heavy():
     for module, unwanted in [
         ("jobs.lexicon", ["sklearn", "cupy"]),
+        ("jobs.stylometry", ["sklearn", "textblob", "nltk"]),
         ("jobs.cli", ["numpy", "pyarrow", "dask"]),
     ]:
         script = f"import sys, sociolect.{module}; print([name for name in {unwanted} if name in sys.modules])"

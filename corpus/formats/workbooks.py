@@ -28,11 +28,15 @@ def pieces(files: Sequence[File], request: Request, scratch: Scratch) -> list[Pi
 
 
 def _read(file: File, request: Request) -> pa.Table:
-    sheets, tables = _load(file, bool(request.colors)), []
+    sheets, tables = _load(file, bool(request.colors) or request.everything), []
     for title in _chosen(sheets, request, file):
         rows, where = sheets[title], f"{file.name}, sheet {title!r},"
         header = headers.find(rows, rows[1 + len(rows) // 2 :].copy, request, where, file.base)
         body = [row for row in rows[header.first :] if row != header.names]
+        for at, name in enumerate(header.names):
+            if key(name) in request.color_names:
+                for row in body:
+                    row[at] = f"{float(row[at]):.2E}" if isinstance(row[at], _Power) else row[at]
         table = standardise(text_table(header.names, body), request, where, origins([file]) | {"sheet": [title]})
         tables.append(noted(table, notes=header.notes))
     unread = [f"{printable(file.base)}: only some of the sheets {some(list(sheets))} were read. See --sheet."]
@@ -56,7 +60,7 @@ def _chosen(sheets: dict[str, list[list[str]]], request: Request, file: File) ->
     return likely
 
 
-def _load(file: File, as_shown: bool) -> dict[str, list[list[str]]]:
+def _load(file: File, with_formats: bool) -> dict[str, list[list[str]]]:
     """The rows of each sheet that has any."""
     import openpyxl
 
@@ -65,7 +69,7 @@ def _load(file: File, as_shown: bool) -> dict[str, list[list[str]]]:
         Allowance(file).spend(sum(member.file_size for member in zipfile.ZipFile(raw).infolist()))
         warnings.filterwarnings("ignore", module="openpyxl")  # about styles and charts that it would not save
         with contextlib.closing(openpyxl.load_workbook(raw, read_only=True, data_only=True, keep_links=False)) as book:
-            sheets = {sheet.title: rows for sheet in book.worksheets if (rows := _rows(sheet, file, as_shown))}
+            sheets = {sheet.title: rows for sheet in book.worksheets if (rows := _rows(sheet, file, with_formats))}
     except InputError:
         raise
     except Exception as error:  # openpyxl lets through whatever zipfile and the XML parser raise
@@ -76,10 +80,10 @@ def _load(file: File, as_shown: bool) -> dict[str, list[list[str]]]:
     return sheets
 
 
-def _rows(sheet: Any, file: File, as_shown: bool) -> list[list[str]]:
+def _rows(sheet: Any, file: File, with_formats: bool) -> list[list[str]]:
     """Without empty rows and columns: a sheet may claim thousands of them."""
     sheet.reset_dimensions()
-    values = (map(_shown, row) for row in sheet.iter_rows()) if as_shown else sheet.iter_rows(values_only=True)
+    values = (map(_marked, row) for row in sheet.iter_rows()) if with_formats else sheet.iter_rows(values_only=True)
     cells = ({at: _text(v) for at, v in enumerate(row) if v is not None} for row in values)
     rows = [row for row in cells if any(map(str.strip, row.values()))]
     columns = sorted({at for row in rows for at in row})
@@ -87,13 +91,18 @@ def _rows(sheet: Any, file: File, as_shown: bool) -> list[list[str]]:
     return [[row.get(at, "") for at in columns] for row in rows]
 
 
-def _shown(cell: Any) -> Any:
+class _Power(str):
     """Excel stores the colour 0013E2 as the number 1300, and only the cell's format tells that it was not 001300."""
-    is_power = isinstance(cell.value, int | float) and "E+" in cell.number_format
-    return f"{cell.value:.2E}" if is_power else cell.value
+
+
+def _marked(cell: Any) -> Any:
+    is_power = type(cell.value) in (int, float) and "E+" in cell.number_format
+    return _Power(_text(cell.value)) if is_power else cell.value
 
 
 def _text(value: Any) -> str:
+    if isinstance(value, _Power):
+        return value
     if isinstance(value, str):
         return _ESCAPED.sub(lambda escaped: chr(int(escaped[1], 16)), value)
     if isinstance(value, datetime.datetime):

@@ -20,8 +20,8 @@ _AS_NUMBERS: dict[str, Any] = {"dtype": np.float64, "ensure_all_finite": "allow-
 _SHARE = Interval(Real, 0, 1, closed="neither")
 
 
-def _as_colors(estimator: BaseEstimator, X: Any, reset: bool) -> np.ndarray:
-    """Cells are read as the command reads them, unless all are numbers: those are 0xRRGGBB."""
+def _as_colors(estimator: Any, X: Any, reset: bool) -> np.ndarray:
+    """Cells are read as the command reads them. Numbers are 0xRRGGBB instead if `fit` was given nothing else."""
     if isinstance(X, list | tuple) and not (X := np.array(X, object)).size:
         X = X.astype(float)
     if isinstance(X, pa.Table) or hasattr(X, "to_arrow"):
@@ -29,9 +29,15 @@ def _as_colors(estimator: BaseEstimator, X: Any, reset: bool) -> np.ndarray:
     elif hasattr(X, "iloc") and X.ndim == 2:
         columns = [column for _, column in X.items()]
     else:
-        columns = list(X.T) if isinstance(X, np.ndarray) and X.ndim == 2 and X.dtype.kind in "OUS" else []
+        is_cells = (
+            isinstance(X, np.ndarray) and X.ndim == 2 and (X.dtype.kind in "OUS" or not (reset or estimator.packed_))
+        )
+        columns = list(X.T) if is_cells else []
     columns = list(map(_as_arrow, columns))
-    if all(pa.types.is_primitive(column.type) for column in columns) or not len(columns[0]):
+    are_numbers = all(pa.types.is_primitive(column.type) for column in columns)
+    if reset:
+        estimator.packed_ = are_numbers and not (hasattr(X, "iloc") and np.any(X.dtypes == np.dtype(object)))
+    if (estimator.packed_ and are_numbers) or not columns or not len(columns[0]):
         numbers = validate_data(estimator, X, reset=reset, **_AS_NUMBERS)
         if (numbers > 0xFFFFFF).any():
             raise ValueError("A colour that is a number is 0xRRGGBB, and so at most 16,777,215.")
@@ -46,8 +52,8 @@ def _as_colors(estimator: BaseEstimator, X: Any, reset: bool) -> np.ndarray:
 def _as_arrow(column: Any) -> pa.Array | pa.ChunkedArray:
     try:
         return column if isinstance(column, pa.ChunkedArray) else pa.array(column, from_pandas=True)
-    except (pa.ArrowInvalid, pa.ArrowTypeError):  # read_excel leaves 009999 a number among strings
-        return pa.array([cell if isinstance(cell, str | None) else str(float(cell)) for cell in column])
+    except (pa.ArrowInvalid, pa.ArrowTypeError):  # read_excel leaves numbers and dates among the strings
+        return pa.array(map(str, column), pa.large_string())
 
 
 class ColorQuantizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
@@ -74,7 +80,7 @@ class ColorQuantizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
+        tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
 
     def fit(self, X: Any, y: Any = None) -> Self:
@@ -239,6 +245,7 @@ class BoostedColorClassifier(_Classifier):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
+        tags.input_tags.string = True
         tags.classifier_tags.poor_score = True  # on the checks' small numbers, which are all black
         return tags
 
