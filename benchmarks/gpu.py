@@ -14,10 +14,13 @@ from pathlib import Path
 import numpy as np
 import pyarrow.parquet as pq
 from dask.system import CPU_COUNT
+from sklearn.datasets import make_classification
+from sklearn.preprocessing import scale
+from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
 from sociolect.jobs import doctor, lexicon, synthetic
-from sociolect.kernels import ColorQuantizer, SpechtClassifier, WordVectorizer
+from sociolect.kernels import ColorQuantizer, SpechtClassifier, SVMClassifier, WordVectorizer
 from sociolect.kernels.characters import PAPER_NGRAMS, Vocabulary
 from sociolect.kernels.engines import gpu_problem
 from sociolect.kernels.estimators.shared import as_matrix
@@ -97,6 +100,21 @@ def profiles():
     return same and np.abs(gpu - cpu).max() <= 1e-9
 
 
+def rbf_svm():
+    """scikit-learn's fit takes many minutes, so it is run once."""
+    rows, labels = make_classification(120_000, 143, n_informative=40, random_state=0)
+    rows, known, held = scale(rows).astype(np.float32), slice(100_000), slice(100_000, None)
+
+    def accuracy(model):
+        return model.fit(rows[known], labels[known]).score(rows[held], labels[held])
+
+    (gpu, gpu_seconds), started = warm(lambda: accuracy(SVMClassifier(backend="gpu"))), time.perf_counter()
+    cpu, cpu_seconds = accuracy(SVC(C=2, cache_size=4000)), time.perf_counter() - started
+    print(f"SVM: GPU {gpu_seconds:.1f} s, CPU {cpu_seconds:.0f} s: {cpu_seconds / gpu_seconds:.0f}x (target 20x).")
+    print(f"Accuracy {gpu:.2%} and {cpu:.2%} (tolerance half a point).")
+    return abs(gpu - cpu) <= 0.005
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", help="what `sociolect convert` wrote")
@@ -107,6 +125,6 @@ if __name__ == "__main__":
     machine = doctor.run()
     print(machine["gpus"], machine["cores"], "cores", machine["versions"])
     tests = subprocess.run([sys.executable, "-m", "pytest", "-q", "-m", "gpu"], cwd=Path(__file__).parent.parent)
-    checks = [tests.returncode == 0, counting(arguments.corpus), profiles()]
+    checks = [tests.returncode == 0, counting(arguments.corpus), profiles(), rbf_svm()]
     checks += [check(arguments.corpus, arguments.label) for check in (sweep, grid)]
     sys.exit(0 if all(checks) else "A GPU path disagrees with the CPU.")

@@ -69,6 +69,27 @@ def list_hits(runner: Runner, selected: Selected, lists: list[pa.Array]) -> np.n
     return np.concatenate(runner.compute([delayed(Rows.times)(part, members) for part in selected.parts]))
 
 
+def detect_languages(runner: Runner, corpus: Counted, among: np.ndarray) -> list[str]:
+    """Of the rows `among`."""
+    from ..kernels.style import languages  # it loads SciPy, which only parts of speech need
+
+    parts = zip(corpus.parts, corpus.split(among - 1), strict=True)
+    markers = [delayed(languages.marker_counts)(delayed(WordCounts.by_group)(*part, 1)) for part in parts]
+    return languages.languages_by(runner.compute([tree(sum, markers)])[0])
+
+
+def with_tag_hits(
+    runner: Runner, corpus: Counted, hits: np.ndarray, languages: list[str], tags: list[str]
+) -> np.ndarray:
+    """`hits`, then how many of each row's words have each tag."""
+    if not tags:
+        return hits
+    from ..kernels.style.languages import count_tags
+
+    found = runner.compute([delayed(count_tags)(part, languages, tags) for part in corpus.parts])
+    return np.hstack([hits, np.concatenate(found)])
+
+
 def _by_bucket(rows: Rows, authors: np.ndarray, n_buckets: int) -> list[_AuthorShare]:
     shares = []
     for bucket in range(n_buckets):

@@ -1,7 +1,7 @@
 """Word lists and EM clustering, after HaCohen-Kerner, Tzach and Asis (KDIR 2016).
 
 1. On the labelled side, list the words that each class uses more than the rest.
-2. Describe every document and author by the share of its words on each list.
+2. Describe every document and author by the share of its words on each list, and if asked, with each part of speech.
 3. Cluster the other side with EM, without its labels, and name the clusters from the labelled side.
 """
 
@@ -17,7 +17,7 @@ from dask import delayed
 from ..cluster import wordlists as passes
 from ..cluster.runner import Progress, Runner, open_runner
 from ..corpus import InputError
-from ..corpus.columns import Request
+from ..corpus.columns import Request, key
 from ..corpus.errors import some
 from ..corpus.labels import same_label
 from ..corpus.sources import Sources, names_of
@@ -99,7 +99,9 @@ def run(
             variants, lists = _variants(words, sides, options)
 
         with runner.stage("shares", "numba"):
+            tagging = _tagging(runner, sides, options)
             hits = passes.list_hits(runner, selected, list(lists.values()))
+            hits = passes.with_tag_hits(runner, sides.corpus, hits, *tagging)
             labelled = samples(sides.roster, sides.corpus.words, hits, sides.training)
             if target is None:
                 corpus, roster = sides.corpus, sides.roster
@@ -108,6 +110,7 @@ def run(
                 hits = passes.list_hits(
                     runner, passes.select_words(runner, corpus, selected.words), list(lists.values())
                 )
+                hits = passes.with_tag_hits(runner, corpus, hits, *tagging)
                 clustered = samples(roster, corpus.words, hits, roster.used)
                 tallies["target"] = tally(corpus, roster)
 
@@ -123,9 +126,12 @@ def run(
                 {unit: outcomes[main, unit].model for unit in UNITS},
                 {unit: outcomes[main, unit].confusion for unit in UNITS},
                 {"text": options.text, "author": options.author},
+                languages=tagging[0],
+                tags=tagging[1],
             )
             held = sides.held if target is None else None
-            assignments, authors = model.assignments(roster, corpus.words, hits[:, : len(main.owners)], held)
+            own = np.r_[: len(main.owners), len(lists) : hits.shape[1]]
+            assignments, authors = model.assignments(roster, corpus.words, hits[:, own], held)
             assignments = with_files(assignments, corpus.rows)
 
     words = words.filter(pc.field("class").isin(main.owners) & (pc.field("ratio") >= main.ratio))
@@ -138,10 +144,11 @@ def run(
         **tallies,
         **({} if target is None else {"predicted": predicted_counts(assignments)}),
         lists={classes[owner]: len(lists.get((main.ratio, owner), ())) for owner in _chosen(classes, options)},
+        features={unit: [model.features[at] for at in model.units[unit].used] for unit in UNITS},
         clusters={unit: len(model.units[unit].names) for unit in UNITS},
     )
     if output is not None:
-        report = functools.partial(render, summary, words, model, clustered)
+        report = functools.partial(render, summary, words, model, {u: s.on_lists(own) for u, s in clustered.items()})
         contents = (words, assignments, authors, model.to_json(), report)
         runs.write_folder(output, overwrite, dict(zip(FILES, contents, strict=True)), summary)
     return Result(summary, words, assignments, authors, model)
@@ -154,6 +161,20 @@ def _settle(options: LexiconOptions, has_target: bool, has_test: bool) -> Lexico
     if options.sweep and not (options.holdout or has_test):
         raise InputError("--sweep compares scores, so it needs held-out authors or --test.")
     return options
+
+
+def _tagging(runner: Runner, sides: Sides, options: LexiconOptions) -> tuple[list[str], list[str]]:
+    """The languages to tag, and the tags that --features asks for."""
+    if not (asked := [name for name in options.features if name != "lists"]):
+        return [], []
+    from ..kernels.style.languages import tags_of
+
+    if not (languages := passes.detect_languages(runner, sides.corpus, sides.training)):
+        raise InputError("--features has parts of speech only for English and Arabic, and this text is neither.")
+    tags = tags_of(languages)
+    if unknown := sorted(set(asked) - {"pos", *map(key, tags)}):
+        raise InputError(f"--features takes lists, pos, or some of {', '.join(tags)}; not {some(unknown)}.")
+    return languages, [tag for tag in tags if "pos" in asked or key(tag) in asked]
 
 
 def _ratios(options: LexiconOptions) -> list[float]:
@@ -203,6 +224,7 @@ def _variants(
         for group in filter(None, dict.fromkeys([owners, *((owner,) for owner in owners if options.sweep)])):
             name = " and ".join(classes[owner] for owner in group) + (" lists" if len(group) > 1 else " list")
             name = name if len(group) < len(classes) else "both lists" if len(group) == 2 else "all lists"
+            name = ", ".join(name if asked == "lists" else asked for asked in options.features) + ", CFS" * options.cfs
             variants.append(_Variant(name if ratio == options.ratio else f"{name}, ratio {ratio:g}", ratio, group))
     return variants, lists
 
@@ -220,9 +242,10 @@ def _cluster(
     n_classes, scored = len(sides.roster.classes), bool(sides.scored.any())
     study = functools.partial(_study, n_classes=n_classes, scored=scored, options=options, backend=runner.backend)
     shared = {unit: delayed((labelled[unit], clustered[unit]), traverse=False) for unit in UNITS}
+    tags = range(len(columns), labelled["author"].hits.shape[1])
     tasks = {
         (variant, unit): delayed(study)(
-            shared[unit], [columns.index((variant.ratio, owner)) for owner in variant.owners], variant.owners
+            shared[unit], [*(columns.index((variant.ratio, owner)) for owner in variant.owners), *tags], variant.owners
         )
         for variant in variants
         for unit in UNITS

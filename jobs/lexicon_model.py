@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, ClassVar
 
 import numpy as np
@@ -14,9 +14,12 @@ from ..cluster.partitions import Counted, Keep
 from ..cluster.runner import Runner
 from ..corpus.roster import Roster
 from ..kernels import wordlists
+from ..kernels.cfs import cfs
 from ..kernels.engines import Backend
 from ..kernels.mixture import Mixture, fit_mixture
 from ..kernels.points import crosstab
+from ..kernels.ranking import Ranking
+from ..kernels.sparse import Rows
 from ..kernels.threshold import Threshold, fit_threshold
 from ..kernels.words import UNICODE_VERSION
 from .assignments import identities, named
@@ -26,6 +29,7 @@ from .runs import FORMAT
 UNITS = ("author", "document")
 # On few rows cross-validation often settles for one cluster, which gives every row the same class.
 _FEW_ROWS, _CLUSTERS_FOR_FEW_ROWS = 200, 4
+_CFS_ROWS = 50_000
 
 
 @dataclass(frozen=True)
@@ -37,7 +41,7 @@ class Sample:
     labels: np.ndarray
     authors: np.ndarray
 
-    def on_lists(self, lists: Sequence[int]) -> "Sample":
+    def on_lists(self, lists: Sequence[int] | np.ndarray) -> "Sample":
         return Sample(self.hits[:, lists], self.sizes, self.labels, self.authors)
 
 
@@ -57,7 +61,7 @@ def samples(roster: Roster, sizes: np.ndarray, hits: np.ndarray, chosen: np.ndar
 class UnitModel:
     """The classifier for documents, or the one for authors."""
 
-    prior: np.ndarray  # each list's mean share on the labelled side
+    prior: np.ndarray  # each list's and tag's mean share on the labelled side
     smoothing: float
     mixture: Mixture
     votes: np.ndarray  # the labelled side's rows, by cluster and class
@@ -65,6 +69,11 @@ class UnitModel:
     threshold: Threshold
     curve: np.ndarray  # the cross-validated log-likelihood of one cluster, of two, and so on
     engine: str
+    columns: np.ndarray | None = None  # those of the lists and then the tags that EM uses, if not all
+
+    @property
+    def used(self) -> np.ndarray:
+        return np.arange(len(self.prior)) if self.columns is None else self.columns
 
     def features(self, hits: np.ndarray, sizes: np.ndarray) -> np.ndarray:
         return wordlists.shares(hits, sizes, self.prior, self.smoothing)
@@ -72,8 +81,11 @@ class UnitModel:
     def predict(self, hits: np.ndarray, sizes: np.ndarray) -> dict[str, np.ndarray]:
         """Each row's `cluster` and its `probability`, and the row's class by `em` and by `threshold`."""
         points = self.features(hits, sizes)
-        clusters, probabilities, _ = self.mixture.assign(points)
-        by_model = {"em": self.names[clusters], "threshold": self.threshold.predict(points)}
+        clusters, probabilities, _ = self.mixture.assign(_on(points, self.columns))
+        by_model = {
+            "em": self.names[clusters],
+            "threshold": self.threshold.predict(points[:, : len(self.threshold.owners)]),
+        }
         return {"cluster": clusters, "probability": probabilities, **by_model}
 
 
@@ -88,6 +100,9 @@ def fit_unit(
     """Cluster rows without their labels, and name each cluster after most of the labelled rows it takes in."""
     prior = wordlists.shares(labelled.hits, labelled.sizes).mean(0)
     known, unknown = (wordlists.shares(s.hits, s.sizes, prior, options.smoothing) for s in (labelled, clustered))
+    threshold = fit_threshold(known[:, : len(owners)], owners, labelled.labels)
+    columns = _choose_columns(known, labelled.labels, len(owners), options)
+    known, unknown = _on(known, columns), _on(unknown, columns)
     fewest = _CLUSTERS_FOR_FEW_ROWS if len(unknown) < _FEW_ROWS else 1
     fit = fit_mixture(unknown, options.clusters, options.max_clusters, options.cv_sample, options.seed, backend, fewest)
     votes = crosstab(fit.mixture.assign(known)[0], labelled.labels, len(fit.mixture.weights), n_classes)
@@ -98,8 +113,25 @@ def fit_unit(
     distances = ((fit.mixture.means[:, None] - class_means) ** 2).sum(2)
     tied = (votes == votes.max(1, keepdims=True)) & (class_sizes > 0)
     names = np.where(tied, distances, np.inf).argmin(1)  # a tie goes to the nearest class
-    threshold = fit_threshold(known, owners, labelled.labels)
-    return UnitModel(prior, options.smoothing, fit.mixture, votes, names, threshold, np.array(fit.curve), fit.engine)
+    curve = np.array(fit.curve)
+    return UnitModel(prior, options.smoothing, fit.mixture, votes, names, threshold, curve, fit.engine, columns)
+
+
+def _choose_columns(points: np.ndarray, labels: np.ndarray, n_lists: int, options: LexiconOptions) -> np.ndarray | None:
+    """None stands for all. A tag that nobody uses would only give every cluster a spike."""
+    if list(options.features) == ["lists"] and not options.cfs:
+        return None
+    columns = np.arange(0 if "lists" in options.features else n_lists, points.shape[1])
+    columns = columns[points[:, columns].any(axis=0)] if points[:, columns].any() else columns
+    if not options.cfs:
+        return columns
+    drawn = np.random.default_rng(options.seed).permutation(len(points))[:_CFS_ROWS]
+    ranking = Ranking(Rows.of(points[drawn][:, columns]), len(columns), labels[drawn])
+    return columns[cfs(ranking.levels, ranking.bins)[0]]
+
+
+def _on(points: np.ndarray, columns: np.ndarray | None) -> np.ndarray:
+    return points if columns is None else np.asfortranarray(points[:, columns])
 
 
 @dataclass(frozen=True)
@@ -110,8 +142,14 @@ class LexiconModel:
     confusion: dict[str, dict[str, np.ndarray]]  # by unit and model: true by predicted class, where scored
     columns: dict[str, str | None]  # the run's --text and --author
     unicode: str = UNICODE_VERSION
+    languages: list[str] = field(default_factory=list)
+    tags: list[str] = field(default_factory=list)
 
     keeps: ClassVar[Keep] = "counts"
+
+    @property
+    def features(self) -> list[str]:
+        return [*(f"{name} list" for name in self.lists), *(f"tag {tag}" for tag in self.tags)]
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -120,6 +158,8 @@ class LexiconModel:
             "unicode": self.unicode,
             "columns": self.columns,
             "classes": self.classes,
+            "languages": self.languages,
+            "tags": self.tags,
             "confusion": self.confusion,
             "units": {unit: asdict(model) for unit, model in self.units.items()},
             "lists": {name: words.to_pylist() for name, words in self.lists.items()},
@@ -139,7 +179,8 @@ class LexiconModel:
         lists = {name: pa.array(words, pa.large_string()) for name, words in saved["lists"].items()}
         units = {unit: unit_model(saved["units"][unit]) for unit in UNITS}
         confusion = {unit: arrays(tables) for unit, tables in saved["confusion"].items()}
-        return cls(saved["classes"], lists, units, confusion, saved["columns"], saved["unicode"])
+        tagging = (saved.get(name, []) for name in ("languages", "tags"))
+        return cls(saved["classes"], lists, units, confusion, saved["columns"], saved["unicode"], *tagging)
 
     def predict(self, runner: Runner, corpus: Counted, roster: Roster) -> tuple[pa.Table, pa.Table]:
         if self.unicode != UNICODE_VERSION:
@@ -151,7 +192,9 @@ class LexiconModel:
         with runner.stage("assign", "numpy"):
             lists = list(self.lists.values())
             selected = passes.select_words(runner, corpus, pc.unique(pa.concat_arrays(lists)))
-            return self.assignments(roster, corpus.words, passes.list_hits(runner, selected, lists))
+            hits = passes.list_hits(runner, selected, lists)
+            hits = passes.with_tag_hits(runner, corpus, hits, self.languages, self.tags)
+            return self.assignments(roster, corpus.words, hits)
 
     def assignments(
         self, roster: Roster, sizes: np.ndarray, hits: np.ndarray, held: np.ndarray | None = None
@@ -168,13 +211,10 @@ class LexiconModel:
         )
 
     def _columns(self, unit: str, hits: np.ndarray, sizes: np.ndarray) -> dict[str, Any]:
-        predicted = self.units[unit].predict(hits, sizes)
+        predicted, names = self.units[unit].predict(hits, sizes), [*self.lists, *(f"tag_{tag}" for tag in self.tags)]
         return {
             "words": sizes,
-            **{
-                f"share_{name}": shares
-                for name, shares in zip(self.lists, wordlists.shares(hits, sizes).T, strict=True)
-            },
+            **{f"share_{name}": shares for name, shares in zip(names, wordlists.shares(hits, sizes).T, strict=True)},
             "cluster": predicted["cluster"].astype(np.int32),
             "probability": predicted["probability"],
             "predicted": named(self.classes, predicted["em"]),

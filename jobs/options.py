@@ -62,6 +62,8 @@ class LexiconOptions(HoldoutOptions):
     raw_counts: bool = False
     min_authors: int = 5
     lists: Sequence[str] = ()
+    features: Sequence[str] = ("lists",)
+    cfs: bool = False
     smoothing: float = 20.0
     clusters: int | None = None
     max_clusters: int = 8
@@ -71,7 +73,11 @@ class LexiconOptions(HoldoutOptions):
     def __post_init__(self) -> None:
         super().__post_init__()
         object.__setattr__(self, "lists", [str(name) for name in as_list(self.lists)])
+        object.__setattr__(self, "features", list(dict.fromkeys(map(key, as_list(self.features)))))
         rules = {
+            "--features takes lists, pos or single tags": bool(self.features),
+            "--sweep and --lists vary the lists, so --features must have them": "lists" in self.features
+            or not (self.sweep or self.lists),
             "--min-count and --min-authors are at least 1": min(self.min_count, self.min_authors) >= 1,
             "--ratio is a number of at least 1": 1 <= self.ratio < math.inf,
             "--smoothing is a number of words, from 0 up": 0 <= self.smoothing < math.inf,

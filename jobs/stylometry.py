@@ -30,7 +30,8 @@ from ..kernels.engines import Backend
 from ..kernels.points import crosstab
 from ..kernels.style.catalogue import Feature
 from ..kernels.style.dictionary import is_symbol, is_word
-from ..kernels.style.features import Style, detect_languages
+from ..kernels.style.features import Style
+from ..kernels.style.languages import SAMPLE, detect_languages
 from ..kernels.style.tagging import CLASS_OF, Tagger, tags_in
 from . import activity, runs
 from .assignments import named, with_files
@@ -175,7 +176,7 @@ def _choose_features(
     read, languages = sides.tallies["input"], [name for name in options.language if name != "other"]
     if not options.language:
         with runner.stage("language", "numba"):
-            sample = Shuffled.of(sides, 0).sample(lambda lengths: first_within(lengths, 20_000, 2 << 20))
+            sample = Shuffled.of(sides, 0).sample(lambda lengths: first_within(lengths, *SAMPLE))
             if not (languages := detect_languages(streams.sample_texts(runner, sides.corpus, sample.rows))):
                 read["notes"].insert(0, _NO_LANGUAGE)
     entries = sorted({entry for own in lists.values() for entry in own})
@@ -197,7 +198,7 @@ def _choose_features(
 def _effects(features: list[Feature], measured: np.ndarray, labels: np.ndarray, classes: list[str]) -> pa.Table:
     """A row for each class and feature, the largest effect first within a class."""
     sizes = effect_sizes(measured, labels, len(classes))
-    columns = {"class": np.repeat(classes, len(features))}
+    columns: dict[str, Any] = {"class": np.repeat(classes, len(features))}
     columns |= {
         "feature" if part == "name" else part: [getattr(f, part) for f in features] * len(classes)
         for part in ("name", "family", "meaning")

@@ -9,7 +9,7 @@ from dask import delayed
 
 from ..cluster.runner import Runner, Stage
 from ..corpus.roster import rank_within
-from ..kernels.dense import Linear, Scaler, ridge_answers
+from ..kernels.dense import GPU_ROWS, Linear, Scaler, ridge_answers
 from ..kernels.engines import Backend, use_gpu
 from ..kernels.forest import Forest
 from ..kernels.mlp import MLP
@@ -26,7 +26,6 @@ KINDS: dict[Kind, Any] = {
 Classifier = KernelSVM | Linear | MLP | Forest
 
 _GROUPS, _INNER_ROWS = 5, 4000
-_GPU_ROWS = 20_000  # an estimate of where a GPU repays starting CUDA
 
 
 @dataclass(frozen=True)
@@ -79,7 +78,7 @@ def fit(authors: Authors, kind: Kind, rows: np.ndarray, backend: Backend) -> tup
     """Also returns the engine."""
     options, scaler = authors.options, Scaler.fit(authors.features[rows])
     rows = rows[: options.svm_rows or None] if KINDS[kind] is KernelSVM else rows
-    labels, gpu = authors.labels[rows], use_gpu(backend, len(rows) >= _GPU_ROWS)
+    labels, gpu = authors.labels[rows], use_gpu(backend, len(rows) >= GPU_ROWS)
     if labels.min() == labels.max():
         return scaler, Linear.of(np.zeros((len(scaler.means), 1)), np.zeros(1), labels[:1], authors.n_classes), "numpy"
     given = scaler.scaled(authors.features[rows]), labels, authors.n_classes, gpu

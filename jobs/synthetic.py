@@ -21,6 +21,7 @@ def generate(authors: int = 1000, posts: int = 10, seed: int = 0) -> pa.Table:
     """Columns `author`, `group` and `text`, with about `posts` posts for each author.
 
     Everyone uses both groups' planted words, each author in a mix of their own that leans to their group.
+    Likewise, sailors more often end a post with an exclamation mark, and gardeners with an ellipsis.
     """
     rng = np.random.default_rng(seed)
     filler = _COMMON + ["".join(word) for word in itertools.product(_SYLLABLES, repeat=3)]
@@ -38,11 +39,13 @@ def generate(authors: int = 1000, posts: int = 10, seed: int = 0) -> pa.Table:
     words = np.where(rng.random(len(writer)) < interest[writer], on_topic, words)
 
     tokens = pa.array([*filler, *planted.ravel().tolist()]).take(words)
+    endings = pa.array(["...", "!"]).take(group[author] ^ (rng.random(len(author)) > leaning[author] + 0.1))
+    texts = pc.binary_join(pa.ListArray.from_arrays(np.r_[0, np.cumsum(lengths)], tokens), " ")
     return pa.table(
         {
             "author": pa.array([f"synthetic-{number:05}" for number in range(authors)]).take(author),
             "group": pa.array(list(PLANTED)).take(group[author]),
-            "text": pc.binary_join(pa.ListArray.from_arrays(np.r_[0, np.cumsum(lengths)], tokens), " "),
+            "text": pc.binary_join_element_wise(texts, endings, ""),
         }
     )
 

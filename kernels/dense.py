@@ -8,6 +8,7 @@ import numpy as np
 
 from .points import filled, typical
 
+GPU_ROWS = 20_000  # an estimate of where fitting on a GPU repays starting CUDA
 _CLIP = 5.0
 _ABSENT = -1e9  # the score of a class that training never met
 

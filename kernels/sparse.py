@@ -21,6 +21,11 @@ class Rows:
     columns: np.ndarray
     counts: np.ndarray
 
+    @classmethod
+    def of(cls, table: np.ndarray) -> "Rows":
+        rows, columns = np.nonzero(table)
+        return cls(np.searchsorted(rows, np.arange(len(table) + 1)), columns, table[rows, columns])
+
     def __len__(self) -> int:
         return len(self.indptr) - 1
 

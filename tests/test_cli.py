@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from sociolect.jobs.cli import commands
-from sociolect.jobs.options import ColorsOptions, LexiconOptions, WinnowOptions
+from sociolect.jobs.options import ColorsOptions, LexiconOptions, StylometryOptions, WinnowOptions
 from sociolect.kernels.engines import gpu_problem
 
 ROOT = Path(__file__).parent.parent
@@ -109,7 +109,12 @@ def test_a_workers_error_has_no_traceback(demo):
 
 @pytest.mark.parametrize(
     ("command", "options"),
-    [(commands.lexicon, LexiconOptions), (commands.winnow, WinnowOptions), (commands.colors, ColorsOptions)],
+    [
+        (commands.lexicon, LexiconOptions),
+        (commands.winnow, WinnowOptions),
+        (commands.colors, ColorsOptions),
+        (commands.stylometry, StylometryOptions),
+    ],
 )
 def test_every_option_is_in_the_command_and_in_the_manual(command, options):
     parameters = inspect.signature(command).parameters

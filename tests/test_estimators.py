@@ -20,11 +20,16 @@ from sociolect.kernels import (
     CFSSelector,
     ColorQuantizer,
     EMClusterer,
+    ForestClassifier,
     LookupClassifier,
+    MLPClassifier,
     NBTreeClassifier,
     PNNClassifier,
     RankerSelector,
     SpechtClassifier,
+    StyleScaler,
+    StyleVectorizer,
+    SVMClassifier,
     ThresholdClassifier,
     WinnowClassifier,
     WordListShares,
@@ -43,6 +48,11 @@ from .reference import awkward_texts, words
         RankerSelector(k=2),
         CFSSelector(),
         ColorQuantizer(),
+        StyleScaler(),
+        SVMClassifier(),
+        SVMClassifier("linear", C=1),
+        MLPClassifier(16),
+        ForestClassifier(5),
         NBTreeClassifier(),
         PNNClassifier(),
         SpechtClassifier(),
@@ -54,7 +64,9 @@ def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
 
-@pytest.mark.parametrize("module", [estimators.colors, estimators.lexicon, estimators.selectors, estimators.winnow])
+@pytest.mark.parametrize(
+    "module", [estimators.colors, estimators.lexicon, estimators.selectors, estimators.style, estimators.winnow]
+)
 def test_docstring_examples(module):
     outcome = doctest.testmod(module)
     assert (outcome.failed, outcome.attempted >= 3) == (0, True)
@@ -89,7 +101,7 @@ def test_what_is_not_a_column_of_texts_is_refused(texts):
         WordVectorizer().fit(texts)
 
 
-@pytest.mark.parametrize("transformer", [WordVectorizer(min_df=2), WordListShares(min_count=40)])
+@pytest.mark.parametrize("transformer", [WordVectorizer(min_df=2), WordListShares(min_count=40), StyleVectorizer()])
 def test_text_transformers_clone_and_pickle(transformer, corpus):
     with pytest.raises(NotFittedError):
         transformer.transform(["a"])

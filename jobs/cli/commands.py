@@ -132,6 +132,10 @@ def lexicon(
     target: Annotated[
         str | None, option("Clusters", "Cluster this unlabelled corpus instead.", metavar="INPUT")
     ] = None,
+    features: Annotated[
+        str, option("Clusters", "lists, pos for parts of speech, or single tags such as DT.", metavar="A,B")
+    ] = "lists",
+    cfs: Annotated[bool, option("Clusters", "Cluster only on the features that CFS selects.", "--cfs")] = False,
     clusters: Annotated[int | None, option("Clusters", "How many.", show_default="by cross-validation")] = None,
     max_clusters: Annotated[int, option("Clusters", "The most that are tried.")] = LexiconOptions.max_clusters,
     cv_sample: Annotated[int, option("Clusters", "Rows to cross-validate on; 0 is all.")] = LexiconOptions.cv_sample,

@@ -35,13 +35,16 @@ def render(summary: dict[str, Any], words: pa.Table, model: LexiconModel, cluste
 
 
 def _clusters(model: LexiconModel, unit: str, sample: Sample, scored: bool) -> dict[str, Any]:
-    """A row for each cluster, and a plot of the two lists that cover most words."""
-    fitted, names = model.units[unit], list(model.lists)
-    points = fitted.features(sample.hits[:, : len(names)], sample.sizes)
+    """A row for each cluster, and a plot of the two features that cover most words, lists before tags."""
+    fitted = model.units[unit]
+    points, names = (
+        fitted.features(sample.hits, sample.sizes)[:, fitted.used],
+        [model.features[at] for at in fitted.used],
+    )
     members = fitted.mixture.assign(points)[0]
     classes = sample.labels if scored else fitted.names[members]
     found = crosstab(members, classes, len(fitted.names), len(model.classes))
-    shown = sorted(np.argsort(-fitted.prior, kind="stable")[:2])
+    shown = sorted(np.lexsort([-fitted.prior[fitted.used], fitted.used >= len(model.lists)])[:2])
     rows = [
         {
             "name": name,

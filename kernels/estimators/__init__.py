@@ -10,6 +10,7 @@ from .colors import (
 )
 from .lexicon import EMClusterer, ThresholdClassifier, WordListShares, WordVectorizer
 from .selectors import CFSSelector, RankerSelector
+from .style import ForestClassifier, MLPClassifier, StyleScaler, StyleVectorizer, SVMClassifier
 from .winnow import CharacterVectorizer, WinnowClassifier
 
 __all__ = [
@@ -18,11 +19,16 @@ __all__ = [
     "CharacterVectorizer",
     "ColorQuantizer",
     "EMClusterer",
+    "ForestClassifier",
     "LookupClassifier",
+    "MLPClassifier",
     "NBTreeClassifier",
     "PNNClassifier",
     "RankerSelector",
+    "SVMClassifier",
     "SpechtClassifier",
+    "StyleScaler",
+    "StyleVectorizer",
     "ThresholdClassifier",
     "WinnowClassifier",
     "WordListShares",

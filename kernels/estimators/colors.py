@@ -5,16 +5,15 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pyarrow as pa
-from sklearn.base import BaseEstimator, ClassifierMixin, OneToOneFeatureMixin, TransformerMixin
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils._param_validation import Interval, StrOptions
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d, validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .. import boosting, color, decay, nbtree
 from ..engines import Backend, array_module, use_gpu
 from ..points import Lookup
 from ..specht import SpechtPNN
-from .shared import BACKEND, POSITIVE, as_seed
+from .shared import BACKEND, POSITIVE, Classifier, as_seed
 
 _AS_NUMBERS: dict[str, Any] = {"dtype": np.float64, "ensure_all_finite": "allow-nan"}
 _SHARE = Interval(Real, 0, 1, closed="neither")
@@ -103,38 +102,23 @@ class ColorQuantizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         return color.as_numbers(colors)
 
 
-class _Classifier(ClassifierMixin, BaseEstimator):
-    """Subclasses have `_fit`, which gets the rows shuffled if they have a `random_state`."""
-
+class _Classifier(Classifier):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
 
-    def fit(self, X: Any, y: Any) -> Self:
-        self._validate_params()
-        y, rows = validate_data(self, y=column_or_1d(y, warn=True)), self._rows(X, reset=True)
-        check_consistent_length(rows, y)
-        check_classification_targets(y)
-        self.classes_, labels = np.unique(y, return_inverse=True)
-        if hasattr(self, "random_state"):
-            order = np.random.default_rng(as_seed(self.random_state)).permutation(len(rows))
-            rows, labels = rows[order], labels[order]
-        self.model_ = self._fit(rows, labels, len(self.classes_))
-        return self
-
     def predict_proba(self, X: Any) -> np.ndarray:
-        check_is_fitted(self)
-        return self._probabilities(self._rows(X, reset=False))
+        return self._scores_of(X)
 
-    def predict(self, X: Any) -> np.ndarray:
-        best = self.predict_proba(X).argmax(1)
-        return self.classes_[best]
+    def _shuffled(self, rows: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        order = np.random.default_rng(as_seed(self.random_state)).permutation(len(rows))
+        return rows[order], labels[order]
 
     def _rows(self, X: Any, reset: bool) -> np.ndarray:
         return validate_data(self, X, reset=reset, **_AS_NUMBERS)
 
-    def _probabilities(self, rows: np.ndarray) -> np.ndarray:
+    def _scores(self, rows: np.ndarray) -> np.ndarray:
         return self.model_.probabilities(rows)
 
 
@@ -159,7 +143,7 @@ class NBTreeClassifier(_Classifier):
         self.random_state = random_state
 
     def _fit(self, rows: np.ndarray, labels: np.ndarray, n_classes: int) -> nbtree.NBTree:
-        return nbtree.NBTree.fit(rows, labels, n_classes, self.min_rows, self.min_gain)
+        return nbtree.NBTree.fit(*self._shuffled(rows, labels), n_classes, self.min_rows, self.min_gain)
 
 
 class PNNClassifier(_Classifier):
@@ -185,7 +169,7 @@ class PNNClassifier(_Classifier):
     def _fit(self, rows: np.ndarray, labels: np.ndarray, n_classes: int) -> decay.DecayPNN:
         if self.theta_minus > self.theta_plus:
             raise ValueError("theta_minus must not exceed theta_plus.")
-        return decay.DecayPNN.fit(rows, labels, n_classes, self.theta_minus, self.theta_plus)
+        return decay.DecayPNN.fit(*self._shuffled(rows, labels), n_classes, self.theta_minus, self.theta_plus)
 
 
 class SpechtClassifier(_Classifier):
@@ -203,7 +187,7 @@ class SpechtClassifier(_Classifier):
     def _fit(self, rows: np.ndarray, labels: np.ndarray, n_classes: int) -> SpechtPNN:
         return SpechtPNN.fit(rows, labels, n_classes, self.sigma)
 
-    def _probabilities(self, rows: np.ndarray) -> np.ndarray:
+    def _scores(self, rows: np.ndarray) -> np.ndarray:
         return self.model_.probabilities(rows, self.model_.engine(len(rows), self.backend))
 
 
@@ -253,7 +237,5 @@ class BoostedColorClassifier(_Classifier):
         return _as_colors(self, X, reset)
 
     def _fit(self, rows: np.ndarray, labels: np.ndarray, n_classes: int) -> boosting.Boosted:
-        if n_classes < 2:
-            raise ValueError("Two or more classes are needed, but y has one class.")
         seed = as_seed(self.random_state)
         return boosting.Boosted.fit(rows, labels, n_classes, seed, self.n_rounds, self.depth, float(self.learning_rate))

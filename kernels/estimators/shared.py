@@ -1,14 +1,16 @@
 """Between scikit-learn's conventions and the kernels' arrays."""
 
 from numbers import Integral
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
 from scipy import sparse
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d, validate_data
 
 from ..buffers import Strings
 from ..sparse import Rows
@@ -23,6 +25,29 @@ class TextTransformer(TransformerMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
         return tags
+
+
+class Classifier(ClassifierMixin, BaseEstimator):
+    """Over a kernel's model. Subclasses check `_rows`, `_fit` numbered classes, and give `_scores` for each."""
+
+    def fit(self, X: Any, y: Any) -> Self:
+        self._validate_params()
+        y, rows = validate_data(self, y=column_or_1d(y, warn=True)), self._rows(X, reset=True)
+        check_consistent_length(rows, y)
+        check_classification_targets(y)
+        self.classes_, labels = np.unique(y, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise ValueError("Two or more classes are needed, but y has one class.")
+        self.model_ = self._fit(rows, labels, len(self.classes_))
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        best = self._scores_of(X).argmax(1)
+        return self.classes_[best]
+
+    def _scores_of(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        return self._scores(self._rows(X, reset=False))
 
 
 def as_strings(texts: Any) -> Strings:

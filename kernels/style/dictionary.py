@@ -1,6 +1,6 @@
 """Which categories each word is in."""
 
-import functools
+import re
 from collections.abc import Iterable, Mapping
 
 import numpy as np
@@ -13,7 +13,9 @@ from .spelling import IS_ARABIC, as_array, folded, matches, plain
 
 STEMMED, WILDCARD = "~", "*"  # before an entry, and after it
 _IS_WORD = r"^[\pL\pN][\pL\pN\pM\x{200c}\x{200d}]*(['’][\pL\pN][\pL\pN\pM]*)*\*?$"
-_PROCLITICS = ("", "و", "ف", "ب", "ل", "ال", "وال", "بال", "لل", "يا")
+_PROCLITICS = ("", "و", "ب", "ل", "ال", "وال", "بال", "لل", "يا")
+_NOT_VERBS = "يائس ياليت ياريت يتيم يورو يهودي يوفنتوس".split()
+_PEELINGS = ("^$", "^[وف]?(?:[بك]?ال|لل)", "^[وف]?[بلك]?")  # Snowball takes only some of these off
 
 
 def is_word(entries: Iterable[str]) -> np.ndarray:
@@ -27,16 +29,16 @@ def is_symbol(entry: str) -> bool:
 
 
 def built_in(listed: str) -> list[str]:
-    """Entries, from the notation of this package's own lists."""
-    return [
-        entry
-        for word in listed.split()
-        for entry in (
-            [STEMMED + word]
-            if word[0] != "="
-            else [clitic + word[1:] for clitic in (_PROCLITICS if not word.isascii() else [""])]
-        )
-    ]
+    """Entries, from the notation of this package's own lists. An Arabic verb in `ي` takes the other persons too."""
+    entries = []
+    for word in listed.split():
+        if word[0] == "=":
+            entries += [clitic + word[1:] for clitic in ([""] if word.isascii() else _PROCLITICS)]
+        elif word[0] == "ي" and len(word) > 3 and word not in _NOT_VERBS:
+            entries += [STEMMED + person + word[1:] for person in "يتن"]
+        else:
+            entries.append(STEMMED + word)
+    return entries
 
 
 def stems(words: pa.Array) -> pa.Array:
@@ -51,10 +53,11 @@ def stems(words: pa.Array) -> pa.Array:
 class Dictionary:
     """As in LIWC, a word takes the categories of its own entry, or else of the longest wildcard that fits.
 
-    Failing both, it takes those of the stemmed entries that share its stem.
+    It also takes those of the stemmed entries that have its stem and that it is built on. The stem alone
+    would join `active` to `activism`, and in Arabic far more.
     """
 
-    def __init__(self, categories: Mapping[str, Iterable[str]], unstemmed: Iterable[str] = ()) -> None:
+    def __init__(self, categories: Mapping[str, Iterable[str]]) -> None:
         pairs = [(entry, number) for number, entries in enumerate(categories.values()) for entry in entries]
         entries, numbers = as_array(entry for entry, _ in pairs), np.array([number for _, number in pairs], np.int64)
         is_stemmed = np.asarray(pc.starts_with(entries, STEMMED))
@@ -69,7 +72,9 @@ class Dictionary:
             rows[chosen], first = first + encoded.indices.to_numpy(), first + len(encoded.dictionary)
         # The last row, which is empty, is for words that match nothing.
         self.table = sparse.csr_array((np.ones(len(rows)), (rows, numbers)), (first + 1, len(categories))).sign()
-        self.unstemmed = folded(plain(as_array(unstemmed)))
+        self.patterns = dict[int, list[str]]()
+        for word, number in zip(words.filter(is_stemmed).to_pylist(), numbers[is_stemmed].tolist(), strict=True):
+            self.patterns.setdefault(number, []).append(word)
 
     def categories_of(self, words: pa.Array) -> sparse.csr_array:
         """Folded words by categories."""
@@ -78,20 +83,32 @@ class Dictionary:
         left = np.flatnonzero(rows < 0)
         found = _longest_prefixes(words.take(left), wild)
         rows[left] = np.where(found < 0, -1, first_wild + found)
-        if len(stemmed):
-            # Stemming is slow, and an English stem less its last letter starts every word that has it.
-            may_match = matches(words, IS_ARABIC) | (_longest_prefixes(words, self._starts) >= 0)
-            left = np.flatnonzero((rows < 0) & may_match & (_places(words, self.unstemmed) < 0))
-            found = _places(stems(words.take(left)), stemmed)
-            rows[left] = np.where(found < 0, -1, first_stemmed + found)
-        return self.table[rows]
+        if not self.patterns:
+            return self.table[rows]
+        may_match = matches(words, _built_on(word for own in self.patterns.values() for word in own))
+        left = np.flatnonzero(may_match)
+        tried, by_stem = words.take(left), np.zeros((len(left), self.table.shape[1]), bool)
+        for proclitics in _PEELINGS if matches(tried, IS_ARABIC).any() else _PEELINGS[:1]:
+            found = _places(stems(pc.replace_substring_regex(tried, proclitics, "", max_replacements=1)), stemmed)
+            by_stem[self.table[np.where(found < 0, -1, first_stemmed + found)].nonzero()] = True
+        for number, own in self.patterns.items():
+            some = np.flatnonzero(by_stem[:, number])
+            by_stem[some, number] = matches(tried.take(some), _built_on(own))
+        places, numbers = np.nonzero(by_stem)
+        whole = self.table[rows]
+        return whole.maximum(sparse.csr_array((np.ones(len(places)), (left[places], numbers)), whole.shape))
 
-    @functools.cached_property
-    def _starts(self) -> pa.Array:
-        """Stems such as `happi` and `abil` end in letters that their words lack."""
-        return as_array(
-            {stem[: min(5, max(2, len(stem) - 1))] for stem in self.keys[2][0].to_pylist() if stem.isascii()}
-        )
+
+def _built_on(entries: Iterable[str]) -> str:
+    """A pattern for words that start as an entry does, allowing for Arabic proclitics and feminine endings."""
+    english, arabic = set[str](), set[str]()
+    for entry in map(re.escape, entries):
+        if entry.isascii():
+            english.add(entry[:-1] if entry[-1] in "ey" else entry)
+        else:
+            arabic.add(re.sub("ه$", "(?:ه|ت|ات)", entry))
+    proclitics = ["[وف]?[بلك]?(?:ال|ل)?(?:" + "|".join(sorted(arabic)) + ")"] * bool(arabic)
+    return f"^(?:{'|'.join([*sorted(english), *proclitics])})"
 
 
 def _places(words: pa.Array, among: pa.Array) -> np.ndarray:

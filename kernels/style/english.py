@@ -1,6 +1,6 @@
 """English word lists. They are model-labelled: a language model wrote them for this project, and nobody validated them.
 
-A word of `LISTS` stands for all that share its stem, unless it starts with `=`.
+A word of `LISTS` stands for its inflections too, unless it starts with `=`.
 """
 
 MARKERS = "the and of to you that it with for this my have are".split()
@@ -32,7 +32,7 @@ LISTS = {
         alas anticlimax betray bummed bummer crestfallen deflated demoralize disappoint discontent discourage
         disenchanted disgruntled dishearten disillusion dismay displease dissatisfied dissatisfaction fail failure
         fiasco flop fooled fruitless frustrate futile inadequate lacklustre lackluster lame letdown mediocre meh
-        misled overrated pity pointless regret reject rejection setback shame shortcoming sigh smh subpar sucks sucky
+        misled overrated pity pointless regret reject rejection setback shame shortcoming sigh smh subpar suck sucky
         thwart unfair unfortunate unfortunately unfulfilled unimpressed unlucky unsatisfied unsatisfactory
         unsuccessful underwhelm useless vain waste worse worst
     """,
@@ -123,7 +123,7 @@ LISTS = {
         child childhood children chum classmate companion cousin dad daddy daughter descendant divorce family father
         fiance fiancee folks friend friendship girlfriend godfather godmother godparent grandad grandchild
         grandchildren granddaughter grandfather grandkid grandma grandmother grandpa grandparent grandson granny
-        household housemate hubby husband infant kid kiddo kin mama marriage marry mate mom momma mommy mother
+        household housemate hubby husband infant =kid =kids kiddo kin mama marriage marry mate mom momma mommy mother
         motherhood mum mummy nana neighbor neighbour nephew newborn niece offspring orphan pal papa parent playmate
         =relatives reunion roomie roommate sibling sis sister son spouse stepdad stepfather stepmom stepmother toddler
         twin uncle widow wife wives
@@ -140,14 +140,14 @@ LISTS = {
         unemployment wage wealth work worker workplace
     """,
     "topic_religion": """
-        afterlife allah almighty altar amen angel apostle atheism atheist baptism baptist baptize bible biblical
-        bishop buddha buddhism buddhist burial bury casket cathedral catholic cemetery chapel christ christian
-        christianity church clergy coffin condolence corpse cremate dead death deceased deity demon devil =die =died
-        =dies disciple divine =dying easter eternal eulogy faith fatal funeral god goddess gospel grave graveyard
-        heaven hell hindu holy hymn imam immortal islam jesus jewish judaism kill lord martyr messiah monk mortal
-        mosque murder muslim nun obituary pastor perish pilgrim pope pray prayer preach priest prophet psalm quran
-        rabbi ramadan religion religious repent resurrection sacred saint salvation satan savior saviour scripture
-        sermon sin sinner soul spiritual suicide synagogue temple theology tomb torah worship
+        afterlife allah almighty altar amen =angel =angels apostle atheism atheist baptism baptist baptize bible
+        biblical bishop buddha buddhism buddhist burial bury casket cathedral catholic cemetery chapel christ
+        christian christianity church clergy coffin condolence corpse cremate dead death deceased deity demon devil
+        =die =died =dies disciple divine =dying easter eternal eulogy faith fatal funeral god goddess gospel grave
+        graveyard heaven hell hindu holy hymn imam immortal islam jesus jewish judaism kill lord martyr messiah monk
+        mortal mosque murder muslim nun obituary pastor perish pilgrim pope pray prayer preach priest prophet psalm
+        quran rabbi ramadan religion religious repent resurrection sacred saint salvation satan savior saviour
+        scripture sermon sin sinner soul spiritual suicide synagogue temple theology tomb torah worship
     """,
     "topic_body": """
         abdomen ankle =arm =arms armpit arouse beard belly bicep bisexual bladder blood body bone boob bra brain

@@ -5,7 +5,7 @@ multiplied by the author's counts of those.
 """
 
 import functools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -15,19 +15,17 @@ from scipy import sparse
 
 from ..buffers import Strings, as_buffers
 from ..characters import Vocabulary
-from ..counting import count_words, distinct_words, tokenise
+from ..counting import distinct_words, tokenise
 from ..sparse import tally
 from . import arabic, english, symbols, tagging
-from .arabic_tagging import tag_arabic
 from .catalogue import Feature, fixed_features
 from .dictionary import Dictionary, built_in, is_symbol, is_word
+from .languages import LANGUAGES, tag_counts, tag_words
 from .links import Unlinked
 from .richness import ratio, richness
-from .spelling import IS_ARABIC, as_array, folded, matches, plain
+from .spelling import as_array, folded, matches, plain
 from .surface import count_surface, shapes
 
-LANGUAGES = {"en": english, "ar": arabic}
-_MARKER_SHARES = {"en": 0.04, "ar": 0.015}  # about a quarter of what each language's own text has
 _LISTED = ("emotion", "topic", "gendered")
 # A digit that stands for an Arabic sound, among letters that have a vowel; but not 2nd, 5pm, 2day and the like.
 _ARABIZI = "^[a-z]*[2356789]([a-z]+[2356789]?)*$"
@@ -37,16 +35,6 @@ _NOT_ARABIZI = (
 _AUTHORS_AT_ONCE = 20_000
 
 Lists = dict[str, list[str]]
-
-
-def detect_languages(sample: Strings) -> list[str]:
-    """Those of `LANGUAGES` whose commonest words make up enough of the sample."""
-    counts = count_words(sample)
-    words, uses = folded(plain(counts.words)), np.bincount(counts.rows.columns, counts.rows.counts, len(counts.words))
-    markers = {name: folded(as_array(lists.MARKERS)) for name, lists in LANGUAGES.items()}
-    return [
-        n for n, least in _MARKER_SHARES.items() if uses @ np.asarray(pc.is_in(words, markers[n])) > least * uses.sum()
-    ]
 
 
 @dataclass(frozen=True)
@@ -63,7 +51,10 @@ class Style:
 
     @classmethod
     def of(cls, languages: Sequence[str], dictionary: Mapping[str, Sequence[str]], treebank: dict[str, str]) -> "Style":
-        own, marks = [LANGUAGES[name] for name in languages], {n: s.split() for n, s in symbols.EMOTIONS.items()}
+        own, marks = (
+            [LANGUAGES[name] for name in LANGUAGES if name in languages],
+            {n: s.split() for n, s in symbols.EMOTIONS.items()},
+        )
         lists = {name: [e for one in own for e in built_in(one.LISTS[name])] for name in english.LISTS if own}
         if own:
             lists["pos_abbreviation"] = [word for one in own for word in one.ABBREVIATIONS]
@@ -74,7 +65,9 @@ class Style:
             marks[f"dict_{category}"] = [entry.replace("\ufe0f", "") for entry in entries if is_symbol(entry)]
         function_words = list(dict.fromkeys(word for one in own for word in one.FUNCTION_WORDS))
         affixes = [a for one in own for a in (*(f"{p}-" for p in one.PREFIXES), *(f"-{s}" for s in one.SUFFIXES))]
-        return cls(list(languages), lists, marks, function_words, affixes, users, treebank)
+        return cls(
+            [name for name in LANGUAGES if name in languages], lists, marks, function_words, affixes, users, treebank
+        )
 
     @functools.cached_property
     def features(self) -> list[Feature]:
@@ -88,7 +81,7 @@ class Style:
             if kind in _LISTED:
                 what = " and ".join(["words"] * (name in self.lists) + ["symbols"] * (name in self.symbols))
                 add(name, "pos" if kind == "gendered" else kind, f"{what.capitalize()} on the list {topic}")
-        tags = [*tagging.CLASSES] * bool(self._taggers) + ["abbreviation"] * bool(self.languages)
+        tags = [*tagging.CLASSES] * bool(self.treebank or self.languages) + ["abbreviation"] * bool(self.languages)
         for name in tags:
             add(f"pos_{name}", "pos", f"Parts of speech of the class {name.replace('_', ' ')}")
         for tag in tagging.PENN if "en" in self.languages and not self.treebank else ():
@@ -176,33 +169,24 @@ class Style:
         by_word = [_columns(of_words), *(own.categories_of(words) for own in self._dictionaries.values())]
         names = [*of_words, *(name for own in self._dictionaries for name in own), *of_spellings]
         blocks = [sparse.hstack(by_word, "csr")[word_of], _columns(of_spellings)]
-        if self._taggers:
-            tags, weights = tag_counts(self._tag(spellings), _tag_features)
+        if self.treebank or self.languages:
+            tags, weights = tag_counts(self.tag(spellings), _tag_features)
             names, blocks = [*names, *tags], [*blocks, weights]
         return names, sparse.hstack(blocks, "csr")
 
-    def _tag(self, spellings: pa.Array) -> pa.Array:
-        readings = pa.nulls(len(spellings), spellings.type)
-        for pattern, tag in self._taggers.items():
-            chosen = pa.array(matches(spellings, pattern) & np.asarray(readings.is_null()))
-            readings = pc.replace_with_mask(readings, chosen, tag(spellings.filter(chosen)))
-        return readings
+    def tag(self, spellings: pa.Array) -> pa.Array:
+        """Readings of plain spellings."""
+        return self._learned.tag(spellings) if self.treebank else tag_words(spellings, self.languages)
 
     @functools.cached_property
-    def _taggers(self) -> dict[str, Callable[[pa.Array], pa.Array]]:
-        """By the spellings that each is for."""
-        if self.treebank:
-            return {".": tagging.Tagger.of(self.treebank).tag}
-        known = {"en": (r"^[\p{Latin}\d]", tagging.tag_english), "ar": (rf"{IS_ARABIC}|^\d", tag_arabic)}
-        return dict(known[name] for name in self.languages)
+    def _learned(self) -> tagging.Tagger:
+        return tagging.Tagger.of(self.treebank)
 
     @functools.cached_property
     def _dictionaries(self) -> dict[tuple[str, ...], Dictionary]:
         """Apart, since in each a word's own entry hides the others."""
         singles = {f"word_{word}": [word] for word in self.function_words}
-        return {
-            tuple(own): Dictionary(own, self.function_words) for own in (self.lists, singles, self.dictionary) if own
-        }
+        return {tuple(own): Dictionary(own) for own in (self.lists, singles, self.dictionary) if own}
 
     @functools.cached_property
     def _symbols(self) -> Vocabulary:
@@ -213,16 +197,6 @@ class Style:
         typed = [s for name, own in self.symbols.items() for s in own if s.isascii() and name not in self.dictionary]
         groups = {name: set(own) for name, own in (self.symbols | {"emoticons": typed}).items()}
         return list(groups), np.array([[s in own for own in groups.values()] for s in self._symbols.columns], float)
-
-
-def tag_counts(readings: pa.Array, counted_as: Callable[[str], list[str]]) -> tuple[list[str], sparse.csr_array]:
-    """How often each reading counts under each name. Every Penn tag and class has its names, met or not."""
-    encoded = readings.dictionary_encode()
-    names = list(dict.fromkeys(name for tag in (*tagging.PENN, *tagging.CLASSES) for name in counted_as(tag)))
-    table = np.zeros((len(encoded.dictionary) + 1, len(names)))
-    for row, reading in zip(table, encoded.dictionary.to_pylist(), strict=False):
-        np.add.at(row, [names.index(name) for tag in tagging.tags_in(reading) for name in counted_as(tag)], 1)
-    return names, sparse.csr_array(table)[encoded.indices.fill_null(-1).to_numpy()]
 
 
 def _tag_features(tag: str) -> list[str]:

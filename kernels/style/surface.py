@@ -4,6 +4,7 @@ import functools
 import string
 import unicodedata
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numba import njit
@@ -143,7 +144,7 @@ def count_surface(
 
 
 @register_jitable(_nrt=False, forceinline=True)
-def decoded(text: np.ndarray, at: int) -> tuple[int, int]:
+def _decoded(text: np.ndarray, at: int) -> tuple[Any, int]:
     """The code point here, in valid UTF-8, and where the next starts."""
     code = np.int64(text[np.uint64(at)])
     trailing = 0 if code < 0x80 else 1 if code < 0xE0 else 2 if code < 0xF0 else 3
@@ -201,7 +202,7 @@ def _scan(
                 counts[owner, byte] += 1
                 at, is_open = at + 1, is_open | _OPENS[byte]
                 continue
-            code, after = decoded(text, at)
+            code, after = _decoded(text, at)
             kind = kinds[np.uint64(code)]
             counts[owner, kind] += 1
             is_open |= _OPENS[kind]
@@ -214,13 +215,13 @@ def _scan(
                     if symbol >= 0:
                         symbols[owner, symbol] += 1
                 if _CLOSES[kind] and not (_JOINS[kind] and after < stop and IS_ALPHANUMERIC[text[after]]):
-                    is_open = _close(counts, owner, is_open, np.int64(_CLOSES[kind]))
+                    is_open = _close(counts, owner, is_open, int(_CLOSES[kind]))
                 if _RUNS[kind]:
                     run_length = run_length + 1 if run_end == at and run == _RUNS[kind] else 1
-                    run, run_end = np.int64(_RUNS[kind]), after
+                    run, run_end = int(_RUNS[kind]), after
                     counts[owner, _DOTS + run - 1] += run_length == 2
                 if kind == _HASH and after < stop and (at == starts[document] or not IS_ALPHANUMERIC[text[at - 1]]):
-                    following = decoded(text, after)[0]
+                    following = _decoded(text, after)[0]
                     counts[owner, _HASHTAGS] += following > 0x39 and _OPENS[kinds[following]] == _ALL
             at = after
         _close(counts, owner, is_open, _ALL)
@@ -232,7 +233,7 @@ def _shapes(text: np.ndarray, offsets: np.ndarray, kinds: np.ndarray) -> tuple[n
     for word in range(len(lengths)):
         at, last, run = offsets[word], 0, 0
         while at < offsets[word + 1]:
-            code, at = decoded(text, at)
+            code, at = _decoded(text, at)
             last, run = code, run + 1 if code == last else 1
             lengths[word] += 1
             is_elongated[word] |= run == 3 and code > 0x39 and kinds[code] == words.LETTER

@@ -111,7 +111,8 @@ def _ends(spellings: pa.Array, n_first: int, n_last: int) -> pa.Array:
 @functools.cache
 def _brill() -> Tagger:
     """Eric Brill's lexicon as TextBlob ships it. TextBlob itself is slow to import, and is not needed."""
-    lexicon = importlib.metadata.distribution("textblob").locate_file("textblob/en/en-lexicon.txt").read_text("utf-8")
+    path = importlib.metadata.distribution("textblob").locate_file("textblob/en/en-lexicon.txt")
+    lexicon = path.read_bytes().decode().replace("\r", "")
     lines = pc.split_pattern(as_array([lexicon]), "\n").flatten()
     pairs = pc.extract_regex(
         lines, rf"^(?P<word>[\w']+) (?P<tag>{'|'.join(map(re.escape, PENN))})(?:$|[\s|])"

@@ -1,0 +1,102 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sklearn.datasets import make_circles, make_classification
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import RidgeClassifier
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.svm import SVC, LinearSVC
+
+from sociolect.jobs.evaluation.effects import at_prevalence, effect_sizes
+from sociolect.kernels import ForestClassifier, MLPClassifier, SVMClassifier, svm
+from sociolect.kernels.dense import ridge_answers
+from sociolect.kernels.mlp import MLP
+
+
+@pytest.fixture(params=[2, 4])
+def problem(request):
+    rows, labels = make_classification(900, 20, n_informative=8, n_classes=request.param, random_state=0)
+    return rows[:600], labels[:600], rows[600:]
+
+
+@pytest.mark.parametrize("gram_rows", [0, 8000])
+def test_the_rbf_svm_equals_scikit_learns(problem, backend, gram_rows, monkeypatch):
+    monkeypatch.setattr(svm, "GRAM_ROWS", gram_rows)
+    rows, labels, probes = problem
+    ours, theirs = SVMClassifier(backend=backend).fit(rows, labels), OneVsRestClassifier(SVC(C=2)).fit(rows, labels)
+    np.testing.assert_allclose(ours.decision_function(probes), theirs.decision_function(probes), atol=0.01)
+
+
+def test_the_linear_svm_equals_scikit_learns(problem, backend):
+    rows, labels, probes = problem
+    ours = SVMClassifier("linear", C=0.01, backend=backend).fit(rows, labels)
+    theirs = LinearSVC(C=0.01, intercept_scaling=100, tol=1e-8).fit(rows, labels)
+    np.testing.assert_allclose(ours.decision_function(probes), theirs.decision_function(probes), atol=0.02)
+
+
+def test_the_forest_equals_scikit_learns(problem, backend):
+    rows, labels, probes = problem
+    ours = ForestClassifier(backend=backend).fit(rows, labels).predict_proba(probes)
+    theirs = RandomForestClassifier(max_features=5, random_state=0).fit(rows, labels).predict_proba(probes)
+    assert np.abs(ours - theirs).mean() < (1e-7 if backend == "cpu" else 0.07)
+
+
+def test_a_forest_whose_nodes_loop_is_refused(problem):
+    model = ForestClassifier(3).fit(*problem[:2]).model_
+    with pytest.raises(ValueError, match="broken"):
+        replace(model, children=np.zeros_like(model.children))
+
+
+def test_the_perceptrons_slopes_are_those_of_its_loss():
+    rng = np.random.default_rng(0)
+    parts = [rng.normal(size=shape) for shape in ((4, 5), 5, (5, 3), 3)]
+    rows, targets, masks = rng.normal(size=(9, 4)), np.eye(3)[rng.integers(3, size=9)], rng.integers(2, size=(9, 9)) * 2
+
+    def loss():
+        scores = np.maximum(rows * masks[:, :4] @ parts[0] + parts[1], 0) * masks[:, 4:] @ parts[2] + parts[3]
+        return np.mean(np.log(np.exp(scores).sum(1)) - (scores * targets).sum(1))
+
+    expected, before = [], loss()
+    for part in parts:
+        for at in np.ndindex(part.shape):
+            part[at] += 1e-7
+            expected.append((loss() - before) / 1e-7)
+            part[at] -= 1e-7
+    np.testing.assert_allclose(MLP(*parts).slopes(rows, targets, masks), expected, atol=1e-5)
+
+
+def test_the_perceptron_learns_a_circle_alike_on_each_device(backend):
+    rows, labels = make_circles(1200, noise=0.1, factor=0.4, random_state=0)
+    here, host = (MLPClassifier(dropout=0, backend=own).fit(rows[:900], labels[:900]) for own in (backend, "cpu"))
+    assert here.score(rows[900:], labels[900:]) > 0.97
+    np.testing.assert_allclose(here.predict_proba(rows), host.predict_proba(rows), atol=0.02)
+
+
+@pytest.mark.parametrize("estimator", [SVMClassifier(), SVMClassifier("linear"), MLPClassifier(), ForestClassifier(5)])
+def test_a_model_survives_json_exactly(problem, estimator):
+    model = estimator.fit(*problem[:2]).model_
+    again = type(model).from_json(json.loads(json.dumps(model.to_json())))
+    np.testing.assert_array_equal(again.scores(problem[2]), model.scores(problem[2]))
+
+
+def test_ridge_equals_scikit_learns_on_each_subset(problem):
+    (rows, labels, probes), subsets = problem, [np.arange(20), np.array([3, 7, 11])]
+    expected = [RidgeClassifier(len(own)).fit(rows[:, own], labels).predict(probes[:, own]) for own in subsets]
+    np.testing.assert_array_equal(ridge_answers(rows, labels, labels.max() + 1, probes, subsets), expected)
+
+
+def test_cohens_d_by_hand():
+    rows = np.array([[1, 7, 0], [2, 7, 0], [3, 7, 0], [np.nan, 7, 0], [4, 7, 1], [6, 7, 1]])
+    found = effect_sizes(rows, np.array([0, 0, 0, 0, 1, 1]), 2)
+    np.testing.assert_allclose(found["d"][1], [3 / (4 / 3) ** 0.5, np.nan, np.nan])
+    np.testing.assert_allclose(found["mean"], [[2, 7, 0], [5, 7, 1]])
+    assert found["high"][1, 0] - found["d"][1, 0] == pytest.approx(1.96 * (1 / 2 + 1 / 3 + 6.75 / 10) ** 0.5, rel=1e-4)
+
+
+def test_the_papers_82_per_cent_means_4_at_one_in_a_hundred():
+    rare = at_prevalence(np.array([[9, 2], [2, 9]]), 1, 0.01, 0)
+    assert (rare["precision"], rare["low"] < 0.02, rare["high"] > 0.15) == (pytest.approx(9 / 207), True, True)
+    assert at_prevalence(np.array([[20, 0], [2, 9]]), 1, 0.01, 0)["low"] < 0.1
+    assert at_prevalence(np.array([[20, 0], [9, 0]]), 1, 0.01, 0)["precision"] is None
