@@ -27,26 +27,22 @@ from ..corpus.formats.treebanks import tagged_words
 from ..corpus.sources import Sources, names_of
 from ..kernels.buffers import first_within
 from ..kernels.engines import Backend
-from ..kernels.points import crosstab
-from ..kernels.style.catalogue import Feature
 from ..kernels.style.dictionary import is_symbol, is_word
 from ..kernels.style.features import Style
 from ..kernels.style.languages import SAMPLE, detect_languages
 from ..kernels.style.tagging import CLASS_OF, Tagger, tags_in
 from . import activity, runs
-from .assignments import named, with_files
-from .evaluation.effects import at_prevalence, effect_sizes
-from .evaluation.scores import accuracy, class_means
+from .assignments import with_files
 from .evaluation.split import fold_of
 from .options import StylometryOptions
 from .report.stylometry import render
 from .shuffling import Shuffled
 from .sides import Sides, open_corpora, read_sides
-from .stylometry_grid import Authors, Outcomes, fit, run_grid
+from .stylometry_findings import CHOSEN, effect_table, family_subsets, judge
+from .stylometry_grid import Authors, fit, run_grid
 from .stylometry_model import Measures, StylometryModel
 
 FILES = ("features.parquet", "effects.csv", "assignments.parquet", "authors.parquet", "model.json", "report.html")
-CHOSEN = "chosen on inner folds"
 MAX_CELLS = 250_000_000  # authors times features
 _NO_LANGUAGE = (
     "The text is not English or Arabic, so only the language-free features are measured. "
@@ -102,47 +98,19 @@ def run(
         numbers = np.unique(roster.author[roster.used])
         ids, labels = roster.ids.take(numbers), roster.author_labels()[numbers].astype(np.int64)
         is_test, folds = np.isin(numbers, roster.author[sides.scored]), fold_of(ids, options.folds, options.seed)
-        about = {"author": ids, "label": pa.array(roster.classes).take(labels)}
-        about |= (
-            {"fold": folds + 1} if test is None else {"side": named(("train", "test"), is_test * 1).cast(pa.string())}
-        )
-        table = pa.table(
-            about | {f.name: pa.array(c, from_pandas=True) for f, c in zip(features, measured.T, strict=True)}
-        )
-        effects, findings = _effects(features, measured[~is_test], labels[~is_test], roster.classes), dict[str, Any]()
+        place = {"fold": folds + 1} if test is None else {"side": np.where(is_test, "test", "train")}
+        columns = {f.name: pa.array(own, from_pandas=True) for f, own in zip(features, measured.T, strict=True)}
+        table = pa.table({"author": ids, "label": pa.array(roster.classes).take(labels)} | place | columns)
+        effects = effect_table(features, measured[~is_test], labels[~is_test], roster.classes)
 
-        assignments = by_author = model = None
+        findings, assignments, by_author, model = dict[str, Any](), None, None, None
         if options.models:
-            order, subsets = np.random.default_rng(options.seed).permutation(len(ids)), _subsets(features)
-            authors = Authors.of(
-                measured[order], labels[order], folds[order], is_test[order], len(roster.classes), options
+            order = np.random.default_rng(options.seed).permutation(len(ids))
+            shuffled = measured[order], labels[order], folds[order], is_test[order]
+            answers, findings, model = _classify(
+                runner, Authors.of(*shuffled, len(roster.classes), options), measures, roster.classes
             )
-            if test is None and len(authors.scored) < 2:
-                raise InputError(f"All {len(ids)} authors fall in one fold. More are needed.")
-            with runner.stage("models") as stage:
-                outcomes = run_grid(runner, stage, authors, list(subsets.values()))
-            with runner.stage("assign") as stage:
-                answers, findings = _judge(
-                    authors, outcomes, list(subsets), roster.classes, "folds" if test is None else "test"
-                )
-                # Every author is scored once, so without a test corpus all folds are the input's inner folds.
-                best = (
-                    outcomes.winners[1]
-                    if test is not None
-                    else max(outcomes.answers, key=lambda kind: (outcomes.answers[kind] == authors.labels).sum())
-                )
-                final = delayed(fit)(
-                    delayed(authors, traverse=False), best, authors.training(~is_test[order]), runner.backend
-                )
-                ((scaler, classifier, engine),) = runner.compute([final])
-                stage.engines.add(engine)
-                columns = {"text": options.text, "author": options.author, "label": label}
-                confusion = {"author": findings["confusion"][CHOSEN]}
-                model = StylometryModel(
-                    roster.classes, measures, [f.name for f in features], scaler, classifier, columns, confusion
-                )
-                findings["saved"] = {"model": best[0], "variant": best[1]}
-                assignments, by_author = _assignments(model, sides, measured, answers[np.argsort(order)], table)
+            assignments, by_author = _assignments(model, sides, answers[np.argsort(order)], table)
 
     summary = runs.summarise(
         "stylometry",
@@ -195,70 +163,32 @@ def _choose_features(
     return measures
 
 
-def _effects(features: list[Feature], measured: np.ndarray, labels: np.ndarray, classes: list[str]) -> pa.Table:
-    """A row for each class and feature, the largest effect first within a class."""
-    sizes = effect_sizes(measured, labels, len(classes))
-    columns: dict[str, Any] = {"class": np.repeat(classes, len(features))}
-    columns |= {
-        "feature" if part == "name" else part: [getattr(f, part) for f in features] * len(classes)
-        for part in ("name", "family", "meaning")
-    }
-    table = pa.table(columns | {name: pa.array(values.ravel(), from_pandas=True) for name, values in sizes.items()})
-    return table.take(
-        np.lexsort([-np.nan_to_num(sizes["d"]).ravel(), np.repeat(np.arange(len(classes)), len(features))])
-    )
-
-
-def _subsets(features: list[Feature]) -> dict[str, np.ndarray]:
-    families = np.array([feature.family for feature in features])
-    subsets = {"all features": np.arange(len(features))}
-    for family in dict.fromkeys(families.tolist()):
-        subsets |= {
-            f"only {family}": np.flatnonzero(families == family),
-            f"without {family}": np.flatnonzero(families != family),
-        }
-    return subsets
-
-
-def _judge(
-    authors: Authors, outcomes: Outcomes, subsets: list[str], classes: list[str], split: str
-) -> tuple[np.ndarray, dict[str, Any]]:
-    """The headline's answers, and the summary's findings. The headline bears the name of the commonest winner."""
-    chosen, options = np.full(len(authors.labels), -1), authors.options
-    for fold, kind in outcomes.winners.items():
-        chosen[authors.folds == fold] = outcomes.answers[kind][authors.folds == fold]
-    rows, wins = np.flatnonzero(chosen >= 0), Counter(model for model, _ in outcomes.winners.values())
-    truth, scores, confusion = authors.labels[rows], [], {}
-    entries = {(wins.most_common(1)[0][0], CHOSEN): chosen} | outcomes.answers
-    for (model, variant), answers in (
-        entries | {("ridge", n): a for n, a in zip(subsets, outcomes.by_family, strict=True)}
-    ).items():
-        found = answers[rows].astype(np.int64)
-        metrics = [accuracy(truth, found, rows, options.seed)]
-        if model != "ridge":
-            metrics += class_means(truth, found, rows, len(classes), options.seed)
-            name = variant if variant == CHOSEN else model if variant == "default" else f"{model}, {variant}"
-            confusion[name] = crosstab(truth, found, len(classes), len(classes)).tolist()
-        scores += [
-            {"model": model, "variant": variant, "split": split, "unit": "author"} | metric for metric in metrics
-        ]
-    winners = [{"model": m, "variant": v, "folds": n} for (m, v), n in Counter(outcomes.winners.values()).most_common()]
-    findings = {"scores": scores, "winners": winners, "confusion": confusion}
-    if options.prevalence is not None:
-        table = np.array(confusion[CHOSEN])
-        findings["prevalence"] = {
-            name: at_prevalence(table, at, options.prevalence, options.seed)
-            for at, name in enumerate(classes)
-            if table[at].any()
-        }
-    return chosen, findings
+def _classify(
+    runner: Runner, authors: Authors, measures: Measures, classes: list[str]
+) -> tuple[np.ndarray, dict[str, Any], StylometryModel]:
+    """A scored author has the headline's answer. The saved model, the commonest winner, answers the rest."""
+    subsets, options = family_subsets(measures.features), authors.options
+    if len(np.unique(authors.folds)) < 2:
+        raise InputError(f"All {len(authors.folds)} authors fall in one fold. More are needed.")
+    with runner.stage("models") as stage:
+        outcomes = run_grid(runner, stage, authors, list(subsets.values()))
+    with runner.stage("assign") as stage:
+        answers, findings = judge(authors, outcomes, list(subsets), classes)
+        final = delayed(fit)(
+            delayed(authors, traverse=False), outcomes.best, authors.training(~authors.is_test), runner.backend
+        )
+        ((scaler, classifier, engine),) = runner.compute([final])
+        stage.engines.add(engine)
+        names, confusion = [feature.name for feature in measures.features], {"author": findings["confusion"][CHOSEN]}
+        columns = {"text": options.text, "author": options.author, "label": options.label}
+        model = StylometryModel(classes, measures, names, scaler, classifier, columns, confusion)
+        answers[answers < 0] = model.scores(authors.features[answers < 0]).argmax(1)
+    return answers, findings, model
 
 
 def _assignments(
-    model: StylometryModel, sides: Sides, measured: np.ndarray, answers: np.ndarray, about: pa.Table
+    model: StylometryModel, sides: Sides, answers: np.ndarray, about: pa.Table
 ) -> tuple[pa.Table, pa.Table]:
-    """A scored author has the headline's answer. The saved model answers the rest."""
-    answers[answers < 0] = model.scores(measured[answers < 0]).argmax(1)
     if "fold" not in about.column_names:
         by_row, by_author = model.assignments(sides.roster, answers, {}, sides.held)
     else:

@@ -1,6 +1,7 @@
 """The classifiers of `stylometry` on a Dask grid of models and folds, with the choice among them on inner folds."""
 
 import itertools
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -56,6 +57,10 @@ class Authors:
             )
         return cls(features, labels, folds, folds % _GROUPS, np.unique(folds).tolist(), n_classes, options)
 
+    @property
+    def is_test(self) -> np.ndarray:
+        return self.groups == _GROUPS
+
     def training(self, among: np.ndarray) -> np.ndarray:
         """With --balance, as many of each class as of the rarest."""
         if self.options.balance and among.any():
@@ -72,6 +77,10 @@ class Outcomes:
     answers: dict[Kind, np.ndarray]
     winners: dict[int, Kind]  # by fold
     by_family: np.ndarray  # for each subset of the features
+
+    @property
+    def best(self) -> Kind:
+        return Counter(self.winners.values()).most_common(1)[0][0]
 
 
 def fit(authors: Authors, kind: Kind, rows: np.ndarray, backend: Backend) -> tuple[Scaler, Classifier, str]:

@@ -10,7 +10,6 @@ from .engines import array_module, exclusive
 from .standard import estimator_for
 
 TREES = 100
-_GPU_DEPTH = 32
 
 
 @dataclass(frozen=True)
@@ -53,7 +52,6 @@ class Forest(Arrays):
             "max_features": rows.shape[1].bit_length(),
             "random_state": seed % (1 << 32),
         }
-        settings |= {"max_depth": _GPU_DEPTH} if gpu else {}
         present, labels = np.unique(labels, return_inverse=True)
         with exclusive(array_module(gpu)):
             model = estimator_for(gpu, "ensemble", "RandomForestClassifier", **settings)

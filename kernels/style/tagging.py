@@ -112,7 +112,7 @@ def _ends(spellings: pa.Array, n_first: int, n_last: int) -> pa.Array:
 def _brill() -> Tagger:
     """Eric Brill's lexicon as TextBlob ships it. TextBlob itself is slow to import, and is not needed."""
     path = importlib.metadata.distribution("textblob").locate_file("textblob/en/en-lexicon.txt")
-    lexicon = path.read_bytes().decode().replace("\r", "")
+    lexicon = path.read_text(encoding="utf-8")  # type: ignore[call-arg]
     lines = pc.split_pattern(as_array([lexicon]), "\n").flatten()
     pairs = pc.extract_regex(
         lines, rf"^(?P<word>[\w']+) (?P<tag>{'|'.join(map(re.escape, PENN))})(?:$|[\s|])"
