@@ -27,7 +27,8 @@ from ..kernels.engines import Backend
 from .runner import Runner
 
 WORDS = " words"
-Keep = Literal["counts", "texts", "colors"]  # what a reading leaves on the workers; colours come back with the rows
+# Counts or texts stay on the workers. Parsed colours, or the rows as they are, come back.
+Keep = Literal["counts", "texts", "colors", "rows"]
 _PROCESS_BYTES = 96 << 20  # below this, starting reader processes costs more than they save
 
 
@@ -99,6 +100,8 @@ def _slice(table: pa.Table, at: int, n_slices: int) -> pa.Table:
 
 
 def _count(table: pa.Table, backend: Backend, corpus_bytes: int, keep: Keep) -> tuple[Any, pa.Table, str]:
+    if keep == "rows":
+        return None, table, "pyarrow"
     if keep == "colors":
         return None, _parse_colors(table), "numba"
     engine, table = counting_engine(backend, corpus_bytes), unescape_column(table)

@@ -5,13 +5,14 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
-from . import activity_columns
+from . import activity_columns, result_lists
 from .color_columns import ANY_USUAL, COLOR, Slots, usual_tiers
 from .errors import InputError, some
 from .selection import Selection
 
 NO_AUTHOR = "none"  # as --author
 PLACES = ("file", "folder", "parent_folder", "sheet")  # columns that say where a row was
+RESULT = " result "  # before the name of a search result's part
 UNREADABLE = "sociolect_unreadable"  # for a row that could not be read: the cause, a line break, then the row
 
 # Usual names, in tiers: a later tier counts only where no earlier name is present.
@@ -60,19 +61,37 @@ class Request:
     encoding: str | None = None
     sheets: tuple[str, ...] = ()
     is_second: bool = False  # its options were chosen with another corpus in mind
+    is_labelled: bool = False
     colors: Slots = ()  # if there are any, they are read in place of a text
     activity: bool = False  # take any profile counts and posting times too, as numbers
+    results: tuple[tuple[str, str | None], ...] = ()  # the text is a title: take these parts too, by any given names
 
     @classmethod
     def of(cls, selection: Selection, everything: bool = False) -> "Request":
         others = (*([selection.label] if selection.label else []), *selection.where)
         text, author, sheets = selection.text, selection.author, tuple(selection.sheet)
-        return cls(text, author, others, everything, encoding=selection.encoding, sheets=sheets)
+        return cls(
+            text,
+            author,
+            others,
+            everything,
+            encoding=selection.encoding,
+            sheets=sheets,
+            is_labelled=bool(selection.label),
+        )
 
     def for_second_corpus(self, labelled: bool) -> "Request":
         """It may have usual names where the first needed options."""
         others = self.others if labelled else ()
-        return replace(self, text=None, author=None, others=others, preferred=(self.text, self.author), is_second=True)
+        return replace(
+            self,
+            text=None,
+            author=None,
+            others=others,
+            preferred=(self.text, self.author),
+            is_second=True,
+            is_labelled=labelled,
+        )
 
     def tiers(self, role: str) -> list[list[str]]:
         """The names that the `text` or the `author` may go by, the likeliest first."""
@@ -82,12 +101,18 @@ class Request:
         if given:
             return [[name] for name in keys_for(given)]
         usual, earlier = [tier.split() for tier in _USUAL[role]], key(preferred or "")
+        if self.results and role == "text":
+            return [*([name] for name in result_lists.TITLES), *usual]
         if not earlier or earlier.isdigit():  # a number says nothing about a file that has a header
             return usual
         return [*usual, [earlier]] if earlier in PLACES else [[earlier], *usual]
 
     def names(self, role: str) -> set[str]:
         return {name for tier in self.tiers(role) for name in tier}
+
+    @property
+    def result_names(self) -> set[str]:
+        return {name for part, given in self.results for name in ([key(given)] if given else result_lists.PARTS[part])}
 
     def color_tiers(self, slot: str, name: str) -> list[list[str]]:
         """A field's bare name, such as `link`, means its usual column if there is one."""
@@ -152,15 +177,18 @@ class Request:
             if (at := kept.get(name, next((at for at in found if at is not None), None))) is None:
                 raise missing(f"column {name!r}")
             kept[name] = at
-        if self.others and any(kept.get(COLOR + slot) == kept[key(self.others[0])] for slot, _ in self.colors):
+        if self.is_labelled and any(kept.get(COLOR + slot) == kept[key(self.others[0])] for slot, _ in self.colors):
             raise InputError("A colour cannot also be the label. Name the other colours with --colors.")
+        taken = {kept.get("text"), *(kept[key(name)] for name in self.others[:1] if self.is_labelled)}
+        for part, given in self.results:
+            spellings = [key(given)] if given else result_lists.PARTS[part]
+            places = [keys.index(name) for name in spellings if name in keys]
+            if given and not places:
+                raise missing(f"column {given!r}")
+            if places := [at for at in places if given or at not in taken]:
+                kept[RESULT + part] = places[0]
         if self.activity:
-            label = kept[key(self.others[0])] if self.others else None
-            kept |= {
-                name: at
-                for name, at in activity_columns.locate(keys, kept["text"]).items()
-                if at not in (label, kept["text"])
-            }
+            kept |= {name: at for name, at in activity_columns.locate(keys, kept["text"]).items() if at not in taken}
         return kept
 
 

@@ -31,7 +31,7 @@ def named_row(rows: Sequence[Row], request: Request) -> tuple[int, int] | None:
     asked = contents | {
         name for name in map(key, (*request.others, request.author or "")) if name and not name.isdigit()
     }
-    known, found = asked | request.names("author"), []
+    known, found = asked | request.names("author") | {n for n in request.result_names if not n.isdigit()}, []
     fullest, is_one_column = 0, all(_filled(row) < 2 for row in rows)
     for at, row in enumerate(rows):
         keys = [key(cell) if len(cell) < 400 else "" for cell in row]
@@ -60,7 +60,8 @@ def find(
     titles = sum(_filled(row) > 0 for row in head[:at])
     notes = [f"{base}: {titles} title {'row was' if titles == 1 else 'rows were'} passed over."] if titles else []
     sample = [] if named else [*head[at:], *itertools.islice(rows, SAMPLED_ROWS)]
-    if named or not _starts_with_data(sample):
+    is_bare_list = bool(request.results) and all(_filled(row) < 2 for row in head)
+    if named or not (is_bare_list or _starts_with_data(sample)):
         return Header(list(head[at]), at + 1, True, notes)
 
     is_counted = [cell for cell in sample[0] if cell] == [str(n) for n in range(max(2, _filled(sample[0])))]  # pandas

@@ -3,13 +3,15 @@
 import glob
 import os
 import re
+import sys
 import urllib.parse
 from pathlib import Path
 
 from .archives import folder_order, is_hidden
 from .errors import InputError
-from .files import File, Scratch
+from .files import File, Scratch, blocks_of
 
+STDIN = "-"
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+(://|::)")
 _PATTERN = re.compile(r"[*?\[]")
 _SECRETS = re.compile(r"(?<=://)[^/]*@|(?<=.)[?#](?=[^/]*=).*")
@@ -42,13 +44,15 @@ def find(source: str, scratch: Scratch) -> tuple[list[File], bool]:
     """The files at a path or a URL, and whether it is a folder."""
     if is_url(source):
         return _at_url(source, scratch)
+    if source == STDIN:
+        return [scratch.keep(File("Standard input", "stdin", 0), blocks_of(sys.stdin.buffer))], False
     path = Path(os.path.abspath(Path(source).expanduser()))  # noqa: PTH100 (`resolve` would rename links)
     if not source or not path.exists():
         raise InputError(f"{source or 'A file with no name'} does not exist.")
     if path.is_dir():
         return _in_folder(str(path), source.rstrip("/"), set()), True
     if not path.is_file():
-        raise InputError(f"{source} is a pipe or a device. Save its content to a file first.")
+        raise InputError(f"{source} is a pipe or a device. Give - to read standard input, or save it to a file.")
     return [File(source, path.as_posix(), path.stat().st_size, str(path.resolve()))], False
 
 

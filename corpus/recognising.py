@@ -7,13 +7,14 @@ from .columns import Request
 from .decoding import decode
 from .errors import InputError
 from .files import File
-from .formats import ambient, arff, blogs, delimited, jsonlines, pan, parquet, texts, treebanks, workbooks
+from .formats import ambient, arff, blogs, delimited, feeds, jsonlines, pan, parquet, texts, treebanks, workbooks
 
 READERS = {
     "AMBIENT": ambient.pieces,
     "ARFF": arff.pieces,
     "blog": blogs.pieces,
     "CSV": delimited.pieces,
+    "feed": feeds.pieces,
     "JSON": jsonlines.pieces,
     "PAN": pan.pieces,
     "Parquet": parquet.pieces,
@@ -27,13 +28,14 @@ _SUFFIXES = {
     ".txt": "text",
     ".xml": "PAN",
     **dict.fromkeys([".csv", ".tsv", ".tab"], "CSV"),
+    **dict.fromkeys([".rss", ".atom", ".rdf"], "feed"),
     **dict.fromkeys([".jsonl", ".ndjson", ".json"], "JSON"),
     **dict.fromkeys([".parquet", ".pq"], "Parquet"),
     **dict.fromkeys([".xlsx", ".xlsm"], "xlsx"),
 }
 KNOWN = (
-    "sociolect reads .csv, .tsv, .jsonl, .json, .parquet, .xlsx, .arff, .txt, .conllu and PAN or blog .xml files, "
-    "also inside .zip, .tar, .gz, .bz2, .xz and .zst"
+    "sociolect reads .csv, .tsv, .jsonl, .json, .parquet, .xlsx, .arff, .txt, .conllu, .rss, .atom and PAN or blog "
+    ".xml files, also inside .zip, .tar, .gz, .bz2, .xz and .zst"
 )
 _ABOUT = re.compile(
     r"(?:(?i:read[._ -]?me|licen[sc]e|copying|changelog)|(?:README|LICENSE)[_-][\w.-]+)(?i:\.txt|\.md)?"
@@ -50,6 +52,9 @@ def kinds_of(files: Sequence[File], request: Request, in_folder: bool) -> list[s
     """A key of `READERS` for each file, or None. What a `.txt` file is depends on its neighbours."""
     kinds = [_by_name(file, len(files)) for file in files]
     plain = {at: files[at] for at, kind in enumerate(kinds) if kind == "text"}
+    xml = [files[at] for at, kind in enumerate(kinds) if kind == "PAN"]
+    if xml and feeds.is_feed(_head(xml[0], request)):
+        kinds = ["feed" if kind == "PAN" else kind for kind in kinds]
     if "PAN" in kinds or "blog" in kinds:
         found = {at: "PAN" if pan.is_truth(file, _head(file, request)) else None for at, file in plain.items()}
     elif any(file.base.lower() == "strel.txt" for file in plain.values()):
@@ -74,11 +79,15 @@ def _by_content(file: File, n_files: int, request: Request) -> str:
     head = _head(file, request)
     if head.startswith(treebanks.TWEETS_HEADER):
         return "treebank"
-    if re.match(rb'\s*\{\s*"[^"\n]*"\s*:', head):
+    if re.match(rb'\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:', head) or (
+        request.results and re.match(rb'\s*\[\s*"[^"\n]*"\s*,', head)
+    ):
         return "JSON"
+    if feeds.is_feed(head):
+        return "feed"
     if delimited.is_table(head, request, is_alone=n_files == 1):
         return "CSV"
-    if not file.suffix:
+    if not file.suffix and not request.results:
         raise unknown(file)
     return "text"
 

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from . import activity, twitter
 from .activity_columns import ACTIVITY
 from .color_columns import COLOR
-from .columns import UNREADABLE, Request, key
+from .columns import RESULT, UNREADABLE, Request, key
 from .errors import InputError
 from .files import File, printable
 from .nulls import null_if_empty
@@ -36,7 +36,8 @@ def standardise(
         else:
             kept[name] = pa.array(by_file[names[at]], TEXT).take(np.repeat(np.arange(len(lengths)), lengths))
     colors = {slot: names[positions[COLOR + slot]] for slot, _ in request.colors if COLOR + slot in kept}
-    for name in {"text", "author", UNREADABLE, *map(key, request.others), *(COLOR + s for s in colors)} & kept.keys():
+    parts = [name for name in kept if name.startswith((COLOR, RESULT))]
+    for name in {"text", "author", UNREADABLE, *map(key, request.others), *parts} & kept.keys():
         kept[name] = as_text(kept[name], f"Column {names[positions[name]]!r} of {where}")
     if "author" in kept:
         kept["author"] = null_if_empty(pc.utf8_trim_whitespace(kept["author"]))

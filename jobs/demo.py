@@ -5,7 +5,7 @@ from typing import Any
 
 import pyarrow.csv
 
-from . import colors, lexicon, runs, stylometry, synthetic, winnow
+from . import colors, lexicon, runs, stylometry, synthetic, titles, winnow
 
 NOTE = "Synthetic data: a generated corpus with planted differences. It says nothing about real people."
 
@@ -13,13 +13,15 @@ NOTE = "Synthetic data: a generated corpus with planted differences. It says not
 def run(output: runs.Folder, **how: Any) -> dict[str, Any]:
     """Write each job's run into a folder of its name, beside the corpora. `how` is passed on to each job."""
     corpus, profiles, output = synthetic.generate(), synthetic.profiles(), Path(output).expanduser()
+    found = synthetic.search_results()
     results = {
         "lexicon": lexicon.run(corpus, "group", output=output / "lexicon", sweep=True, note=NOTE, **how),
         "winnow": winnow.run(corpus, "group", output=output / "winnow", note=NOTE, **how),
         "stylometry": stylometry.run(corpus, "group", output=output / "stylometry", note=NOTE, **how),
         "colors": colors.run(profiles, "group", output=output / "colors", note=NOTE, **how),
+        "titles": titles.run(found, "topic", output=output / "titles", note=NOTE, **how),
     }
-    for name, table in (("synthetic.csv", corpus), ("profiles.csv", profiles)):
+    for name, table in (("synthetic.csv", corpus), ("profiles.csv", profiles), ("results.csv", found)):
         if not Path(output, name).exists():
             pyarrow.csv.write_csv(table, Path(output, name))
     return results

@@ -10,7 +10,7 @@ from ..kernels.engines import gpu_count, gpu_problem
 from ..kernels.words import UNICODE_VERSION
 
 _LIBRARIES = ("sociolect", "numpy", "numba", "pyarrow", "dask", "distributed", "scikit-learn")
-_OPTIONAL = ("bokeh", "cupy", "cudf", "cuml", "dask-cuda")
+_OPTIONAL = ("bokeh", "kiwipiepy", "cupy", "cudf", "cuml", "dask-cuda")
 _ENGINES = {
     "word counts": ("Numba", "cuDF"),
     "k-means": ("Numba", "cuML"),
@@ -22,6 +22,8 @@ _ENGINES = {
     "Specht's PNN": ("Numba", "CuPy"),
     "SVM and forest": ("scikit-learn", "cuML"),
     "MLP": ("NumPy", "CuPy"),
+    "titles by the paper's method": ("SciPy", "CuPy"),
+    "titles by k-means": ("scikit-learn", "cuML"),
 }
 
 

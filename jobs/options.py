@@ -5,7 +5,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral
-from typing import Literal, Self, cast
+from typing import ClassVar, Literal, Self, cast
 
 from ..corpus import InputError
 from ..corpus.columns import key
@@ -13,7 +13,7 @@ from ..corpus.selection import Selection, as_list
 
 DEFAULT_HOLDOUT = 0.2
 MAX_CLUSTERS, MAX_SETTINGS = 100, 100_000
-MAX_COLORS, MAX_FOLDS = 32, 100
+MAX_COLORS, MAX_FOLDS, MAX_GROUPS = 32, 100, 1000
 COLOR_MODELS = ("nbtree", "nb", "tree", "pnn", "specht", "lookup")
 STYLE_MODELS = ("svm", "mlp", "forest")
 MARGINS = (0.05, 0.3, 1.5)
@@ -32,9 +32,11 @@ class StudyOptions(Selection):
     seed: int = 0
     note: str = ""
 
+    needs_label: ClassVar[bool] = True
+
     def _check(self, rules: dict[str, bool]) -> None:
         shared = {
-            "--label names the column that holds each author's class": bool(self.label),
+            "--label names the column that holds each author's class": bool(self.label) or not self.needs_label,
             "--seed is a whole number, from 0 to under 2^63": 0 <= self.seed < 1 << 63,
         }
         for rule, holds in (shared | rules).items():
@@ -179,5 +181,29 @@ class StylometryOptions(StudyOptions):
             "--svm-rows is 0, for all, or at least 100": self.svm_rows == 0 or self.svm_rows >= 100,
             "--prevalence is a share between 0 and 1, such as 0.01, and needs a model": self.prevalence is None
             or (0 < self.prevalence < 1 and bool(self.models)),
+        }
+        self._check(rules)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TitlesOptions(StudyOptions):
+    query: str = ""
+    snippet: str | None = None
+    by: str | None = None
+    method: Literal["default", "paper"] = "default"
+    clusters: int | None = None
+    literal: bool = False
+
+    needs_label = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        object.__setattr__(self, "query", " ".join(as_list(self.query)))
+        rules = {
+            "--author and --max-per-author do not apply to titles": not self.author and not self.max_per_author,
+            "--method is default or paper": self.method in ("default", "paper"),
+            f"--clusters is from 1 to {MAX_GROUPS:,}": self.clusters is None or _is_whole(self.clusters, 1, MAX_GROUPS),
+            "--clusters does not go with --method paper, which sets its own": not self.clusters
+            or self.method != "paper",
         }
         self._check(rules)

@@ -5,7 +5,6 @@ import csv
 import importlib.metadata
 import json
 import os
-import re
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -13,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from ..cluster.runner import Runner
@@ -24,7 +24,7 @@ FORMAT = 1
 SUMMARY = "summary.json"
 
 Folder = str | os.PathLike[str]
-_FORMULA = re.compile(r"(?![+-][0-9.]+\Z)\s*[=+\-@]")
+_FORMULA, _NUMBER = r"^[\s\pZ\x0b\x1c-\x1f\x85]*[=+\-@]", r"^[+-][0-9.]+$"
 
 
 def summarise(job: str, options: Mapping[str, Any], runner: Runner | None, **findings: Any) -> dict[str, Any]:
@@ -115,19 +115,25 @@ def _write(path: Path, content: Any) -> None:
         pq.write_table(content, path, use_dictionary=labels, write_statistics=False, store_schema=False)
     elif path.suffix == ".csv":
         with path.open("w", encoding="utf-8", newline="") as file:
-            rows = zip(*(map(_inert, column.to_pylist()) for column in content.columns), strict=True)
-            csv.writer(file, lineterminator="\n").writerows([content.column_names, *rows])
+            writer = csv.writer(file)  # with CR LF, or a cell's lone CR would go unquoted
+            writer.writerow(content.column_names)
+            for batch in content.to_batches(1 << 14):
+                writer.writerows(zip(*map(_inert, batch.columns), strict=True))
     elif path.suffix == ".json":
         path.write_text(json.dumps(content, indent=1, ensure_ascii=False, default=_plain) + "\n", "utf-8")
     else:
         path.write_text(content, "utf-8")
 
 
-def _inert(cell: Any) -> Any:
-    """A cell that a spreadsheet will not run as a formula."""
-    if isinstance(cell, float):
-        return f"{cell:.8g}"
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+def _inert(cells: pa.Array) -> list[Any]:
+    """Cells that a spreadsheet will not run as formulas."""
+    if pa.types.is_floating(cells.type):
+        return [cell if cell is None else f"{cell:.8g}" for cell in cells.to_pylist()]
+    if not pa.types.is_primitive(cells.type):
+        cells = cells.cast(pa.large_string())
+        is_formula = pc.and_not(*(pc.match_substring_regex(cells, pattern) for pattern in (_FORMULA, _NUMBER)))
+        cells = pc.if_else(is_formula, pc.utf8_replace_slice(cells, 0, 0, "'"), cells)
+    return cells.to_pylist()
 
 
 def _plain(value: Any) -> Any:

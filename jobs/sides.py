@@ -60,16 +60,21 @@ def open_corpora(sources: Mapping[str, Sources | None], first: Request) -> Itera
 
 def tally(corpus: Counted, roster: Roster, first_row: int = 0, quoting: bool = False) -> dict[str, Any]:
     """The `input` object of a summary, for a corpus whose rows start at `first_row` of the roster."""
-    notes = {name: dict(counts) if name == "encodings" else sorted(counts) for name, counts in corpus.notes.items()}
-    if len(notes["notes"]) > EXAMPLES:
-        notes["notes"] = [*sorted(notes["notes"])[:EXAMPLES], f"And {len(notes['notes']) - EXAMPLES:,} more notes."]
+    notes = reading_notes(corpus, quoting)
     rows = slice(first_row, first_row + len(corpus.rows))
     found: dict[str, Any] = {"words": int(corpus.words.sum())} if WORDS in corpus.rows.column_names else {}
-    found["unreadable_rows"] = _unreadable(corpus, quoting)[1]
     read = roster.tally(rows)
     n_written = read["documents"] - sum(read["dropped"].get(reason, 0) for reason in ("unreadable", "empty"))
     found["rows_are_authors"] = not notes["author_columns"] or read["authors"] >= max(2, 0.98 * n_written)
     return read | found | notes
+
+
+def reading_notes(corpus: Counted, quoting: bool = False) -> dict[str, Any]:
+    """What the readers chose, and the first rows that they could not read."""
+    notes = {name: dict(counts) if name == "encodings" else sorted(counts) for name, counts in corpus.notes.items()}
+    if len(notes["notes"]) > EXAMPLES:
+        notes["notes"] = [*sorted(notes["notes"])[:EXAMPLES], f"And {len(notes['notes']) - EXAMPLES:,} more notes."]
+    return {"unreadable_rows": _unreadable(corpus, quoting)[1], **notes}
 
 
 def _unreadable(corpus: Counted, quoting: bool) -> tuple[int, list[str]]:
@@ -82,7 +87,7 @@ def _unreadable(corpus: Counted, quoting: bool) -> tuple[int, list[str]]:
     return len(rows), [f"row {row:,}, in {cause}" + f": {raw[:60]!r}" * quoting for row, cause, raw in first]
 
 
-def _read(runner: Runner, pieces: list[Piece], stage: str, keep: Keep = "counts") -> Counted:
+def read_rows(runner: Runner, pieces: list[Piece], stage: str, keep: Keep = "counts") -> Counted:
     """A few broken rows are counted and left out. Many mean that the file was misunderstood."""
     corpus = count_corpus(runner, pieces, stage, keep)
     count, first = _unreadable(corpus, quoting=True)
@@ -96,7 +101,7 @@ def _read(runner: Runner, pieces: list[Piece], stage: str, keep: Keep = "counts"
 
 def read_unlabelled(runner: Runner, pieces: list[Piece], stage: str, keep: Keep = "counts") -> tuple[Counted, Roster]:
     """A corpus to be labelled, in which every text takes part."""
-    corpus = _read(runner, pieces, stage, keep)
+    corpus = read_rows(runner, pieces, stage, keep)
     roster = make_roster(corpus.rows, Selection(keep_duplicates=True))
     if not (corpus.words if keep == "counts" else roster.used).any():
         raise InputError(f"The corpus to label has no words in its {len(corpus.rows):,} rows.")
@@ -113,8 +118,8 @@ def read_sides(
     keep: Keep = "counts",
 ) -> Sides:
     """Hold out a share of the authors, or else the whole of the `test` corpus."""
-    first = _read(runner, pieces, "count", keep)
-    second = test and _read(runner, test, "count test", keep)
+    first = read_rows(runner, pieces, "count", keep)
+    second = test and read_rows(runner, test, "count test", keep)
     with runner.stage("split", "numpy"):
         if second:
             corpus, n_first = first.followed_by(second), len(first.rows)

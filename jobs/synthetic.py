@@ -13,6 +13,13 @@ PLANTED = {
     "sailor": "harbour tide mooring keel anchor rudder squall jib buoy ashore galley knots".split(),
 }
 COLOR_COLUMNS = [f"profile_{field}_color" for field in ("background", "text", "link", "sidebar_fill", "sidebar_border")]
+_SENSES = {
+    "planet": "smallest planet, solar system, orbit, craters, space probe, night sky, telescope, solar wind",
+    "metal": "liquid metal, poisoning, thermometers, fish, toxic vapour, periodic table, chemical element",
+    "god": "Roman god, winged sandals, mythology, Roman temple, messenger, bronze statue",
+    "car": "classic car, sedan, spare parts, car dealers, engine repair, coupe",
+}
+_GENERIC = "history guide story pictures review news study overview".split()
 _COMMON = "the I and to a of it was in my we that for don't on with it's so but this day time today again".split()
 _SYLLABLES = "ba ko mi ra tu ne lo si va du pe zo".split()
 
@@ -79,3 +86,15 @@ def profiles(n_profiles: int = 3000, custom: float = 0.45, seed: int = 0) -> pa.
         "group": pa.array(list(PLANTED)).take(group),
     }
     return pa.table(people | dict(zip(COLOR_COLUMNS, cells, strict=True)))
+
+
+def search_results(n_results: int = 100, seed: int = 0) -> pa.Table:
+    """Columns `query`, `title`, `snippet`, `url` and `topic`, for a word with several senses."""
+    rng, rows = np.random.default_rng(seed), []
+    for number, topic in enumerate(rng.choice(list(_SENSES), n_results, p=[0.4, 0.3, 0.2, 0.1]).tolist()):
+        phrases = rng.permutation(_SENSES[topic].split(", ")).tolist()
+        title = f"{phrases[0]}: {rng.choice(_GENERIC)} of the {phrases[1]} | Mercury"
+        snippet = f"The {rng.choice(_GENERIC)} of Mercury, with {phrases[2]} and {phrases[3]}."
+        texts = {"title": title[0].upper() + title[1:], "snippet": snippet}
+        rows.append({"query": "mercury", **texts, "url": f"https://example.org/{number}", "topic": topic})
+    return pa.Table.from_pylist(rows)

@@ -46,7 +46,7 @@ def is_table(head: bytes, request: Request, is_alone: bool) -> bool:
         if (
             named
             and len(rows[named[1]]) > 1
-            and (named[0] > 1 or (is_alone and separator == "\t"))
+            and (named[0] > 1 or (is_alone and separator == "\t") or bool(request.results and not named[1]))
             and _evenness(rows[named[1] :])
         ):
             return True

@@ -16,6 +16,7 @@ from ..columns import Request, key, keys_for
 from ..errors import InputError, some
 from ..files import File, Scratch, origins
 from ..pieces import Piece
+from ..result_lists import results_in
 from ..schema import (
     TEXT,
     as_text,
@@ -41,7 +42,7 @@ def pieces(files: Sequence[File], request: Request, scratch: Scratch) -> list[Pi
 
 
 def _plan(file: File, request: Request, size: int) -> list[Piece]:
-    if not _has_a_row_on_each_line(file):
+    if not _has_a_row_on_each_line(file, request):
         if file.size > MAX_WHOLE_BYTES:
             raise InputError(f"{file.name} is one JSON value, over the limit of 1 GB for that. Save it as JSON Lines.")
         return [Piece(functools.partial(_read_whole, file, request), file.size, holds_gil=True)]
@@ -71,13 +72,14 @@ def _with_names(table: pa.Table, names: list[str]) -> pa.Table:
     return pa.table(dict.fromkeys(names, pa.nulls(len(table), TEXT)) | columns)
 
 
-def _has_a_row_on_each_line(file: File) -> bool:
+def _has_a_row_on_each_line(file: File, request: Request) -> bool:
     first = [line[0] for line in itertools.islice(lines.LINE.finditer(file.view()[: 64 << 20]), 20) if line[0].strip()]
     if not first:
         raise InputError(f"{file.name} is empty.")
     if len(first) == 1 or first[0].lstrip().startswith(b"[") or first[0].rstrip().endswith((b"{", b"[")):
         return False
-    return any(isinstance(parsed(line), dict) for line in first)
+    rows = [row for row in map(parsed, first) if isinstance(row, dict)]
+    return bool(rows) and not (request.results and _results_in(rows[0], request) is not None)
 
 
 def _read(file: File, block: slice, names: list[str], request: Request) -> pa.Table:
@@ -217,9 +219,32 @@ def _read_whole(file: File, request: Request) -> pa.Table:
     return noted(with_unreadable(_standardise(table, file, request), failed), notes=notes)
 
 
+def _is_result(row: dict[str, Any], request: Request) -> bool:
+    return any(isinstance(cell, str) and key(name) in request.content for name, cell in row.items())
+
+
+def _results_in(value: dict[str, Any], request: Request) -> list[Any] | None:
+    """None unless it is a response. A result may have lists of its own, such as links within its site."""
+    is_response = not _is_result(value, request) or any(
+        isinstance(value.get(name), list) for name in ("items", "results")
+    )
+    return results_in(value, lambda row: _is_result(row, request)) if is_response else None
+
+
 def _rows_in(value: Any, request: Request, file: File) -> list[Any]:
     """A list of rows, bare or as an API wraps it; an object of columns, as pandas writes; or one row."""
-    if not isinstance(value, dict) or isinstance(value.get("text"), str) or isinstance(value.get("full_text"), str):
+    if request.results and isinstance(value, list):  # of titles, of results, or of whole responses
+        return [
+            own for row in value for own in _rows_in({"title": row} if isinstance(row, str) else row, request, file)
+        ]
+    if request.results and isinstance(value, dict) and (results := _results_in(value, request)) is not None:
+        return results
+    if (
+        not isinstance(value, dict)
+        or isinstance(value.get("text"), str)
+        or isinstance(value.get("full_text"), str)
+        or (request.results and _is_result(value, request))
+    ):
         return value if isinstance(value, list) else [value]
     lists = {
         name: cell for name, cell in value.items() if isinstance(cell, list) and cell and isinstance(cell[0], dict)

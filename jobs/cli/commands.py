@@ -318,6 +318,45 @@ def stylometry(
     display.stylometry(result, output)
 
 
+@app.command(epilog="Example: sociolect titles results.json --query jaguar -o run/")
+def titles(
+    inputs: Annotated[
+        list[str],
+        typer.Argument(metavar="INPUT...", help="CSV, JSON, RSS, Atom or a title on each line. - is standard input."),
+    ],
+    query: Annotated[
+        str, option("Input", "What was searched for, to be left out.", metavar="WORDS", show_default=False)
+    ] = "",
+    label: Annotated[str, option("Input", "True groups, to score against.", metavar="COLUMN", show_default=False)] = "",
+    text: Annotated[str | None, option("Input", "The titles, if their name is unusual.", metavar="COLUMN")] = None,
+    snippet: Annotated[str | None, option("Input", "The snippets likewise, or 'none'.", metavar="COLUMN")] = None,
+    by: Annotated[
+        str | None, option("Input", "The queries likewise, or 'none' for one list.", metavar="COLUMN")
+    ] = None,
+    where: p.Where = None,
+    bins: p.Bins = None,
+    encoding: p.Encoding = None,
+    sheet: p.Sheet = None,
+    method: Annotated[Literal["default", "paper"], option("Groups", "Whose groups are written.")] = "default",
+    clusters: Annotated[int | None, option("Groups", "Make so many, by k-means.", metavar="K")] = None,
+    literal: Annotated[bool, option("Groups", "Keep the query's words and stop words.", "--literal")] = False,
+    seed: Annotated[int, option("Groups", "Fixes the random starts.")] = 0,
+    output: p.Output = Path("sociolect-titles"),
+    overwrite: p.Overwrite = False,
+    note: p.Note = "",
+    backend: p.Backend = "auto",
+    workers: p.Workers = None,
+    scheduler: p.Scheduler = None,
+) -> None:
+    """Sort search results or headlines into ranked, named groups."""
+    given = p.job_arguments(locals())
+    with display.progress() as progress:
+        from .. import titles as job
+
+        result = job.run(**given, progress=progress)
+    display.titles(result, output)
+
+
 @app.command()
 def predict(
     run_folder: Annotated[Path, typer.Argument(metavar="RUN_DIR", help="The folder of a finished run.")],

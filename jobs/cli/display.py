@@ -120,6 +120,24 @@ def stylometry(result: Any, folder: Path) -> None:
     _say(f"Report: {folder / 'report.html'}")
 
 
+def titles(result: Any, folder: Path) -> None:
+    summary, read, first = result.summary, result.summary["input"], result.summary["queries"][0]
+    if summary["options"]["note"]:
+        _say(summary["options"]["note"], style="bold yellow")
+    many = f" for {len(summary['queries']):,} queries, of which the first is {first['query']!r}"
+    _say(f"Input: {read['documents']:,} rows{many if summary['queries'][1:] else ''}.")
+    _losses(read)
+    _reading(read)
+    groups = result.ranking[: first["groups"] + bool(first["other"])].to_pylist()
+    _table(("Share", "Rows", "Group"), [(f"{g['share']:.1%}", f"{g['rows']:,}", g["name"]) for g in groups], most=20)
+    scores = [
+        (s["model"], s["metric"], f"{s['value']:.3f}", f"{s['low']:.3f} to {s['high']:.3f}", f"{s['baseline']:.3f}")
+        for s in summary["scores"]
+    ]
+    _table(("Method", "Metric", "Score", "95% interval", "One cluster"), scores)
+    _say(f"Report: {folder / 'report.html'}")
+
+
 def stream(summary: dict[str, Any], folder: Path | None) -> None:
     """On standard error, since the answers have standard output."""
     tally = summary["stream"]
@@ -206,10 +224,7 @@ def _tally(role: str, read: dict[str, Any]) -> None:
     for part in ("text", "author"):
         if set(read[f"{part}_columns"]) - {part}:
             _say(f"The {part} is in column {', '.join(read[f'{part}_columns'])}.")
-    if read["dropped"]:
-        _say(f"Dropped: {_pairs(read['dropped'])}.")
-    for row in read["unreadable_rows"][:_SHOWN_NOTES]:
-        _say(f"Unreadable: {row}")
+    _losses(read)
     if torn := read["conflicting_authors"]["count"]:
         first = ", ".join(read["conflicting_authors"]["first"][:_SHOWN_NOTES])
         _say(f"Authors left out for conflicting labels: {torn:,}{', such as' if torn > _SHOWN_NOTES else ':'} {first}.")
@@ -221,6 +236,13 @@ def _tally(role: str, read: dict[str, Any]) -> None:
     elif read["documents_without_author"]:
         _say(f"{read['documents_without_author']:,} rows name no author, and each counts as its own author.")
     _reading(read)
+
+
+def _losses(read: dict[str, Any]) -> None:
+    if read["dropped"]:
+        _say(f"Dropped: {_pairs(read['dropped'])}.")
+    for row in read["unreadable_rows"][:_SHOWN_NOTES]:
+        _say(f"Unreadable: {row}")
 
 
 def _reading(read: dict[str, Any]) -> None:

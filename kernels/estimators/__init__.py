@@ -11,6 +11,7 @@ from .colors import (
 from .lexicon import EMClusterer, ThresholdClassifier, WordListShares, WordVectorizer
 from .selectors import CFSSelector, RankerSelector
 from .style import ForestClassifier, MLPClassifier, StyleScaler, StyleVectorizer, SVMClassifier
+from .titles import TitleClusterer
 from .winnow import CharacterVectorizer, WinnowClassifier
 
 __all__ = [
@@ -30,6 +31,7 @@ __all__ = [
     "StyleScaler",
     "StyleVectorizer",
     "ThresholdClassifier",
+    "TitleClusterer",
     "WinnowClassifier",
     "WordListShares",
     "WordVectorizer",

@@ -1,0 +1,167 @@
+"""Search results in ranked groups, after Lee, Lee and Kim (ICEIS 2009).
+
+1. For each query, turn titles and snippets into terms, without the query's own, and fold near-duplicates.
+2. Cluster them: by communities in their graph, by k-means, or by the paper's method.
+3. Rank the groups by their share, and name each with a phrase.
+4. Where there are labels, score the groups beside one cluster for all.
+"""
+
+import functools
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from dask import delayed
+
+from ..cluster.runner import Progress, open_runner
+from ..corpus import InputError
+from ..corpus.sources import Sources, names_of, open_corpus
+from ..kernels.engines import Backend
+from ..kernels.titles import communities, paper
+from ..kernels.titles.grouping import OTHER, Grouping, Results
+from . import runs
+from .evaluation.partitions import agreement, mean_agreement
+from .options import TitlesOptions
+from .report.titles import render
+from .result_lists import ResultLists, request_for
+
+FILES = ("groups.csv", "ranking.csv", "report.html")
+OTHER_NAME = "other"
+_TASK_ROWS = 2000  # short lists share a task
+
+
+@dataclass(frozen=True)
+class Result:
+    """What the run's folder holds."""
+
+    summary: dict[str, Any]
+    groups: pa.Table
+    ranking: pa.Table
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    """Of one query."""
+
+    groupings: dict[str, Grouping]  # by --method
+    entries: np.ndarray
+    names: list[str]
+    notes: list[str]
+
+
+def run(
+    inputs: Sources,
+    label: str = "",
+    *,
+    output: runs.Folder | None = None,
+    overwrite: bool = False,
+    backend: Backend = "auto",
+    workers: int | None = None,
+    scheduler: Any = None,
+    progress: Progress | None = None,
+    **settings: Any,
+) -> Result:
+    """Group the results in paths or tables. `settings` are the fields of `TitlesOptions`.
+
+    Nothing is written unless `output` names a folder.
+    """
+    options, output = TitlesOptions(label=label, **settings), runs.choose_folder(output, overwrite, FILES, [inputs])
+    with (
+        open_corpus(inputs, request_for(options)) as pieces,
+        open_runner(backend, workers, scheduler, progress) as runner,
+    ):
+        lists = ResultLists.read(runner, pieces, options)
+        if options.method == "paper" and (longest := max(map(len, lists.members))) > paper.MAX_ROWS:
+            raise InputError(
+                f"--method paper takes up to {paper.MAX_ROWS:,} titles a query, not {longest:,}. Use --clusters."
+            )
+        with runner.stage("cluster") as stage:
+            batches = np.cumsum([0, *map(len, lists.members[:-1])]) // _TASK_ROWS
+            work = functools.partial(_group_all, options=options, scored=lists.is_labelled, backend=runner.backend)
+            tasks = [
+                delayed(work)(delayed([lists.texts(at) for at in some], traverse=False))
+                for some in np.split(np.arange(len(batches)), np.flatnonzero(np.diff(batches)) + 1)
+            ]
+            outcomes = [outcome for some in runner.compute(tasks) for outcome in some]
+            stage.engines.update(grouping.engine for own in outcomes for grouping in own.groupings.values())
+        with runner.stage("rank", "numpy"):
+            groups, ranking = _tables(lists, outcomes, options.method)
+            scores, queries = _score(lists, outcomes, options)
+
+    lists.tally["notes"] += sorted({note for outcome in outcomes for note in outcome.notes})
+    given = {"inputs": names_of(inputs)} | asdict(options)
+    summary = runs.summarise("titles", given, runner, scores=scores, input=lists.tally, queries=queries)
+    if output is not None:
+        contents = groups, ranking, functools.partial(render, summary, groups, ranking, lists.members)
+        runs.write_folder(output, overwrite, dict(zip(FILES, contents, strict=True)), summary)
+    return Result(summary, groups, ranking)
+
+
+def _group_all(
+    lists: list[tuple[pa.Array, pa.Array, str]], options: TitlesOptions, scored: bool, backend: Backend
+) -> list[_Outcome]:
+    """With labels, both methods run, but the paper's only unasked on a short list."""
+    outcomes = []
+    for texts in lists:
+        results, groupings = Results.of(*texts, options.literal), {}
+        notes = results.terms.notes
+        if scored or options.method == "default":
+            groupings["default"] = results.by_default(options.clusters, options.seed, backend)
+            if groupings["default"].model == "kmeans" and not options.clusters:
+                notes.append(f"Over {communities.MAX_ROWS:,} entries are grouped by k-means. --clusters sets how many.")
+        if options.method == "paper" or (scored and len(results.titles) <= communities.MAX_ROWS):
+            groupings["paper"] = results.by_paper(backend)
+            if not groupings["paper"].details["settled"]:
+                notes.append("The paper's method did not settle for some query, and was stopped.")
+        outcomes.append(_Outcome(groupings, results.entries, results.names(groupings[options.method].groups), notes))
+    return outcomes
+
+
+def _tables(lists: ResultLists, outcomes: list[_Outcome], method: str) -> tuple[pa.Table, pa.Table]:
+    """One of every input row, and one of every group. `other` is group 0, and comes last."""
+    places, entries = np.full((2, len(lists.rows)), -1)
+    ranking: dict[str, list[Any]] = {name: [] for name in ("query", "group", "name", "rows", "entries", "share")}
+    for query, members, outcome in zip(lists.queries, lists.members, outcomes, strict=True):
+        groups, n_named = outcome.groupings[method].groups, len(outcome.names)
+        groups = np.where(groups == OTHER, n_named, groups)
+        sizes, (keys, firsts, copies) = np.bincount(groups), np.unique(groups << 32 | outcome.entries, True, True)
+        places[members], entries[members] = len(ranking["name"]) + groups, members[firsts[copies]]
+        ranking["query"] += [query] * len(sizes)
+        ranking["group"] += [*range(1, n_named + 1), 0][: len(sizes)]
+        ranking["name"] += [*outcome.names, OTHER_NAME][: len(sizes)]
+        ranking["rows"] += sizes.tolist()
+        ranking["entries"] += np.bincount(keys >> 32).tolist()
+        ranking["share"] += (sizes / len(members)).tolist()
+    table, left_out = pa.table(ranking), places < 0
+    by_row = table.select(["group", "name", "share"]).take(pa.array(places, mask=left_out))
+    columns = {"row": np.arange(1, len(places) + 1), **{name: by_row[name] for name in by_row.column_names}}
+    columns["entry"] = pa.array(entries + 1, mask=left_out)
+    columns["copies"] = pa.array(np.bincount(entries + 1)[entries + 1], mask=left_out)
+    return pa.table(columns | {name: lists.rows[name] for name in lists.rows.column_names}), table
+
+
+def _score(
+    lists: ResultLists, outcomes: list[_Outcome], options: TitlesOptions
+) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
+    """The scores, and a line about each query. All rows were clustered, and the labelled ones are scored."""
+    queries, judged = [], {method: list[tuple[np.ndarray, np.ndarray]]() for method in ("default", "paper")}
+    for query, members, outcome in zip(lists.queries, lists.members, outcomes, strict=True):
+        shown, truth = outcome.groupings[options.method], lists.labels[members]
+        about = {"query": query, "rows": len(members), "model": shown.model, "groups": len(outcome.names)}
+        queries.append(about | {"other": int((shown.groups == OTHER).sum())} | shown.details)
+        if (is_known := truth >= 0).sum() > 1:
+            for method, grouping in outcome.groupings.items():
+                judged[method].append((truth[is_known], grouping.groups[is_known]))
+            queries[-1] |= dict(zip(("ari", "csim"), agreement(*judged[options.method][-1]).tolist(), strict=True))
+    variant = "titles and snippets" if "snippet" in lists.rows.column_names else "titles"
+    models = {
+        "default": " or ".join(sorted({own.groupings.get("default", shown).model for own in outcomes})),
+        "paper": "paper",
+    }
+    return [
+        {"model": models[method], "variant": variant, "split": "labelled", "unit": "query"} | score
+        for method, own in judged.items()
+        if own and len(own) == len(judged["default"])
+        for score in mean_agreement(own, options.seed)
+    ], queries

@@ -1,0 +1,1 @@
+"""Grouping short texts: their terms, three methods, near-duplicates and names."""

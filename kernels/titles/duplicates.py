@@ -1,0 +1,37 @@
+"""Which rows are one entry: the same title, but for case, punctuation, order, a site's name or one more word."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from ..counting import WordCounts, count_words, hash_each
+
+_TELLING_TERMS = 4  # unrelated pages may well share a title with fewer, or differ by one word
+_SITE = r"^((?:\S+\s+){4,}\S+)\s+[-–—|]\s+(?:\S+\s+){0,2}\S+\s*$"
+
+
+def entries_of(titles: pa.Array, snippets: pa.Array, n_terms: np.ndarray) -> np.ndarray:
+    """Each row's entry. Entries are numbered by a hash of their words, and so not by the order of the rows.
+
+    `n_terms` is how many of each title's words say something. With too few, the snippets must agree as well.
+    """
+    has_site = pa.array(n_terms > _TELLING_TERMS)
+    counts = count_words(pc.if_else(has_site, pc.replace_substring_regex(titles, _SITE, r"\1"), titles))
+    (hashes, keys), is_telling = _hashed(counts), n_terms >= _TELLING_TERMS
+    keys[~is_telling] += _hashed(count_words(snippets.filter(~is_telling)))[1] * np.uint64(3)
+    distinct, entries = np.unique(keys, return_inverse=True)
+
+    rows = counts.rows.row_numbers()
+    is_long = n_terms[rows] > _TELLING_TERMS + 1
+    rows, without_one = rows[is_long], keys[rows[is_long]] - hashes[is_long]
+    shorter = pc.index_in(pa.array(without_one), pa.array(distinct)).fill_null(-1).to_numpy()
+    links = (np.ones((shorter >= 0).sum(), bool), (entries[rows[shorter >= 0]], shorter[shorter >= 0]))
+    return connected_components(sparse.coo_array(links, (len(distinct),) * 2), directed=False)[1][entries]
+
+
+def _hashed(counts: WordCounts) -> tuple[np.ndarray, np.ndarray]:
+    """A hash for each of a row's different words, and their sum for the row."""
+    hashes = hash_each(counts.words)[counts.rows.columns]
+    return hashes, np.diff(np.r_[np.zeros(1, np.uint64), np.cumsum(hashes)][counts.rows.indptr])

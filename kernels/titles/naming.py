@@ -1,0 +1,102 @@
+"""A phrase for each group: one that many of its results use, and few others."""
+
+import itertools
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+from ..style.spelling import as_array, folded, plain
+from .scripts import HANGUL, UNSPACED
+from .terms import Terms
+
+_BREAK = re.compile(r"\s[-–—/]+\s|\.\.+|\.(?:\s|$)|[|:;,!?()\[\]{}<>…“”\"«»·•。，、：；！？（）「」『』【】《》،؛؟]")
+_TOKEN = re.compile(rf"[{UNSPACED}]+|[^\s{UNSPACED}]+")
+_IS_UNSPACED, _IS_KOREAN = re.compile(f"[{UNSPACED}]"), re.compile(f"[{HANGUL}]")
+_EDGES = "'‘’.-–—*_~/\\&+="
+_MOST_WORDS, _MOST_CHARACTERS, _READ_CHARACTERS, _LONGEST = 4, 8, 300, 60
+_SNIPPET_WEIGHT = 0.4
+
+Key = tuple[str, ...]
+
+
+def name_groups(groups: Sequence[Sequence[tuple[str, str]]], terms: Terms, query: str) -> list[str]:
+    """From some of each group's titles and snippets. Larger groups come first, and no two get the same phrase."""
+    clauses = [[[_clauses(text) for text in result] for result in results] for results in groups]
+    tokens = list(
+        {token for results in clauses for result in results for text in result for own in text for token in own}
+    )
+    fold = dict(zip(tokens, folded(plain(as_array(tokens))).to_pylist(), strict=True))
+    asked = [word for word in terms.asked if _IS_KOREAN.match(word)]
+    idle = terms.stopped | terms.asked | {word for word in fold.values() if word.startswith(tuple(asked))}
+    idle |= {word for word in fold.values() if not any(map(str.isalpha, word)) or word in query.casefold().split()}
+
+    found, everywhere = [], Counter[Key]()
+    for results in clauses:
+        weights, uses, spellings = Counter[Key](), Counter[Key](), defaultdict[Key, Counter[str]](Counter)
+        for title, snippet in results:
+            own: dict[Key, float] = {}
+            for text, weight in ((snippet, _SNIPPET_WEIGHT), (title, 1.0)):
+                for key, spelling in _phrases(text, fold, terms.stopped):
+                    own[key] = weight
+                    spellings[key][spelling] += 1
+            weights.update(own)
+            uses.update(own.keys())
+        everywhere.update(weights)
+        found.append(
+            {k: (weights[k], min(spellings[k], key=lambda s: (-spellings[k][s], s))) for k in uses if uses[k] > 1}
+        )
+
+    names, taken = [], set[Key]()
+    for results, phrases in zip(groups, found, strict=True):
+        merit = {
+            key: weight**2 / everywhere[key] * (0.6 + 0.4 * size)
+            for key, (weight, _) in phrases.items()
+            if key not in taken and (size := _size(key, idle, terms.asked))
+        }
+        chosen = _choose(sorted(merit, key=lambda key: (-merit[key], key)), merit)
+        taken.update(chosen[:1])
+        shortest = min((title or snippet for title, snippet in results), key=lambda text: (len(text), text))
+        name = ", ".join(phrases[key][1] for key in chosen) or " ".join(shortest.split())
+        names.append(name if len(name) <= _LONGEST else f"{name[: _LONGEST - 1]}…")
+    return names
+
+
+def _clauses(text: str) -> list[list[str]]:
+    clauses = (_TOKEN.findall(clause) for clause in _BREAK.split(text[:_READ_CHARACTERS]))
+    return [[token.strip(_EDGES) or token for token in own] for own in clauses]
+
+
+def _phrases(clauses: list[list[str]], fold: dict[str, str], stopped: set[str]) -> Iterator[tuple[Key, str]]:
+    """Runs of words that neither start nor end in a stop word, and runs of characters in a script with no spaces."""
+    for clause in clauses:
+        for is_unspaced, run in itertools.groupby(clause, lambda token: bool(_IS_UNSPACED.match(token))):
+            tokens = list(run)
+            if is_unspaced:
+                for token, size in itertools.product(tokens, range(2, _MOST_CHARACTERS + 1)):
+                    yield from (
+                        ((token[at : at + size],), token[at : at + size]) for at in range(len(token) - size + 1)
+                    )
+                continue
+            words = [fold[token] for token in tokens]
+            ends = [at for at, word in enumerate(words) if word not in stopped and word.strip(_EDGES)]
+            for number, first in enumerate(ends):
+                for last in itertools.takewhile(lambda last: last - first < _MOST_WORDS, ends[number:]):  # noqa: B023
+                    yield tuple(words[first : last + 1]), " ".join(tokens[first : last + 1])
+
+
+def _size(key: Key, idle: set[str], asked: set[str]) -> float:
+    """In words that say something, and half for each other. It is 0 for a phrase that only repeats the query."""
+    if _IS_UNSPACED.match(text := key[0]):
+        repeats = any(text[at : at + size] in asked for size in (2, 3) for at in range(len(text) - 1))
+        return 0 if repeats else len(text) / 2
+    telling = sum(word not in idle for word in key)
+    return telling and (telling + len(key)) / 2
+
+
+def _choose(ranked: list[Key], merit: dict[Key, float]) -> list[Key]:
+    """A single word gets a second phrase beside it, if one is nearly as good and says something else."""
+    if not ranked or len(ranked[0]) > 1 or len(ranked[0][0]) > 4 and _IS_UNSPACED.match(ranked[0][0]):  # noqa: RUF021
+        return ranked[:1]
+    best = ranked[0][0]
+    others = (key for key in ranked[1:20] if not any(best[:4] in word or word[:4] in best for word in key))
+    return [ranked[0], *itertools.islice((key for key in others if merit[key] >= merit[ranked[0]] / 3), 1)]
