@@ -1,4 +1,4 @@
-"""Score and time `titles` beside its peers: python benchmarks/titles.py AMBIENT_FOLDER YNAT.csv [--million BLOGS.parquet]
+"""Score and time `titles` beside its peers: python benchmarks/titles.py AMBIENT YNAT.csv [--million BLOGS.parquet]
 
 Needs the `bench` and `korean` extras.
 """
@@ -69,9 +69,8 @@ def ambient(folder):
             ]
             ari, csim = np.array(found).T
             spread = f"{ari.mean(0).min():.3f}-{ari.mean(0).max():.3f}"
-            print(
-                f"| {name} | {ari[:, 0].mean():.3f} | {spread} | {ari[::2].mean():.3f} | {ari[1::2].mean():.3f} | {csim.mean():.3f} |"
-            )
+            means = " | ".join(f"{own.mean():.3f}" for own in (ari[::2], ari[1::2], csim))
+            print(f"| {name} | {ari[:, 0].mean():.3f} | {spread} | {means} |")
 
 
 def headlines(path):

@@ -22,6 +22,8 @@ COUNTS = [part for part in _NAMES if part != HOUR]
 
 def locate(keys: Sequence[str], text: int) -> dict[str, int]:
     """Where the text is an account's description, its time is when the account was made, and is left out."""
-    found = {part: next((keys.index(name) for name in names if name in keys), None) for part, names in _NAMES.items()}
+    joined = [name.replace("_", "") for name in keys]  # as in followersCount
+    wanted = {part: [name.replace("_", "") for name in names] for part, names in _NAMES.items()}
+    found = {part: next((joined.index(n) for n in names if n in joined), None) for part, names in wanted.items()}
     is_account = keys[text] in ("description", "bio")
     return {ACTIVITY + part: at for part, at in found.items() if at is not None and not (part == HOUR and is_account)}

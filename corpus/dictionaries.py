@@ -14,8 +14,11 @@ from .sources import open_corpus
 
 MAX_CATEGORIES = 1000
 _WORDS = ("word", "term", "dicterm", "entry", "token", "1")  # the last is for a file with no header
-_CATEGORIES = ("category", "class", "label", "list", "topic", "emotion", "sentiment", "2")
-_UNMARKED = ("", "0", "0.0", "false", "no", "na")
+_CATEGORIES = ("category", "class", "label", "list", "topic", "emotion", "sentiment")
+_MARKS = dict.fromkeys(("x", "1", "true", "yes", "y", "✓"), True) | dict.fromkeys(
+    ("", "0", "false", "no", "n", "na"), False
+)
+_NUMBER = re.compile(r"\s*[-+]?[\d.,]*\s*")
 _CONDITION = re.compile(r"[(<][^)>]*[)>]\s*\d*/?")  # LIWC 2007 has `(02 134)125/464`, of which the last is the usual
 
 
@@ -66,10 +69,24 @@ def _table(path: Path, encoding: str | None) -> list[tuple[str, str]]:
     columns = {name: as_text(table[name], f"{path}: {name}").fill_null("").to_pylist() for name in names}
     if broken := list(filter(None, columns.pop(UNREADABLE, ()))):
         raise InputError(f"A row of the dictionary cannot be read, in {' '.join(broken[0].split())[:200]}")
-    words, category = columns.pop("text"), next((name for name in _CATEGORIES if name in columns), None)
-    if category:
-        marks = columns.get("association", columns.get("3", ["1"] * len(words)))  # as in the NRC lexicons
-        rows = zip(words, columns[category], marks, strict=True)
-    else:
-        rows = (row for name, marks in columns.items() for row in zip(words, [name] * len(words), marks, strict=True))  # type: ignore[assignment]
-    return [(word, name) for word, name, mark in rows if mark.strip().lower() not in _UNMARKED]
+    words, marks = columns.pop("text"), {name: list(map(_mark, cells)) for name, cells in columns.items()}
+    if not (named := [name for name in columns if None in marks[name] or not words]):
+        return [(word, name) for name, own in marks.items() for word, mark in zip(words, own, strict=True) if mark]
+    category = named[0] if len(named) == 1 else next((name for name in _CATEGORIES if name in named), None)
+    flags = [own for name, own in marks.items() if name not in named]
+    if (
+        category is None
+        or len(flags) > 1
+        or (columns[category] and all(map(_NUMBER.fullmatch, columns[category])) and category not in _CATEGORIES)
+    ):
+        raise InputError(
+            f"{path} has the columns {some(list(columns))} beside its words. Give one column named category, or one "
+            "for each category that holds only X or 1 against its words. Scores and weights cannot be used."
+        )
+    rows = zip(words, columns[category], flags[0] if flags else [True] * len(words), strict=True)
+    return [(word, name) for word, name, is_marked in rows if is_marked]  # the NRC lexicons have a column of 0 and 1
+
+
+def _mark(cell: str) -> bool | None:
+    """None if it is neither a mark nor the lack of one."""
+    return _MARKS.get(re.sub(r"[.,]0+$", "", cell.strip().lower()))

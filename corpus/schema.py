@@ -46,7 +46,11 @@ def standardise(
         found = {name: kept.pop(name) for name in positions if name.startswith(ACTIVITY)}
         found = {name: cells for name, cells in found.items() if not pa.types.is_nested(cells.type)}
         for name, cells in found.items():
-            kept |= activity.parsed(name, as_text(cells, f"Column {names[positions[name]]!r} of {where}"))
+            is_numeric, cells = (
+                pa.types.is_floating(cells.type),
+                as_text(cells, f"Column {names[positions[name]]!r} of {where}"),
+            )
+            kept |= activity.parsed(name, cells, is_numeric)
         used["activity_columns"] = [json.dumps({n.removeprefix(ACTIVITY): names[positions[n]] for n in found})]
     if colors:
         used["color_columns"] = [json.dumps(colors)]

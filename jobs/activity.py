@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from ..corpus import InputError
 from ..corpus.activity_columns import ACTIVITY, COUNTS, HOUR, ZONE
 from ..corpus.errors import some
 from ..corpus.roster import Roster
@@ -37,6 +38,14 @@ def usable(rows: pa.Table, roster: Roster, tallies: Sequence[dict[str, Any]]) ->
         tallies[0]["notes"].append(f"Profile features left out, because a file or a class lacks them: {some(lacking)}.")
     # Dates with no time, or counts that are all missing, say nothing.
     kept = [part for part in found if part not in lacking and (_column(rows, part)[roster.used] > 0).any()]
+    for part in found:
+        n_missing, names = (
+            int(np.isnan(_column(rows, part)[roster.used]).sum()),
+            sorted({own[part] for own in layouts if part in own}),
+        )
+        if n_missing and part not in lacking and (part in kept or names != ["date"]):
+            what = "time of day" if part == HOUR else "count"
+            tallies[0]["notes"].append(f"{n_missing:,} rows in use have no {what} that can be read in {some(names)}.")
     tallies[0]["profile_columns"] = {part: sorted({layout[part] for layout in layouts}) for part in kept}
     return [name for part in kept for name in (_HOURS if part == HOUR else [part])]
 
@@ -46,7 +55,9 @@ def measure(rows: pa.Table, roster: Roster, names: Sequence[str], utc_offset: fl
     present, authors = np.unique(roster.author[roster.used], return_inverse=True)
     out, hours = np.full((len(present), len(names)), np.nan), _column(rows, HOUR)
     if utc_offset is not None:
-        hours = (hours - np.nan_to_num(_column(rows, ZONE)) + utc_offset) % 24
+        if np.isinf(_column(rows, ZONE)[roster.used]).any() and not _HOURS.keys().isdisjoint(names):
+            raise InputError("--utc-offset cannot move times whose zone is a name, such as EST. Write it as -05:00.")
+        hours = (hours - np.nan_to_num(_column(rows, ZONE), posinf=0) + utc_offset) % 24
     for column, name in zip(out.T, names, strict=True):
         values = (
             np.where(np.isnan(hours), np.nan, hours // 6 == _HOURS[name] // 6)

@@ -218,6 +218,8 @@ def _variants(
                 f"text, no {'chosen ' * bool(options.lists)}class uses a word {options.min_count} times, by "
                 f"{options.min_authors} authors, and {ratio:g} times as much as the rest. "
                 "Add text, or lower --min-count, --min-authors or --ratio."
+                + " The threshold needs lists, even where EM does not."
+                * ("lists" not in options.features)
             )
         for owner in owners:
             lists[ratio, owner] = words["word"].filter((owner_of == owner) & (ratio_of >= ratio)).combine_chunks()

@@ -171,7 +171,7 @@ class StylometryOptions(StudyOptions):
     def __post_init__(self) -> None:
         super().__post_init__()
         for option, nothing in (("models", "none"), ("language", "auto")):
-            names = dict.fromkeys(key(name) for name in as_list(getattr(self, option)))
+            names = dict.fromkeys(key(name) for given in as_list(getattr(self, option)) for name in given.split(","))
             object.__setattr__(self, option, [name for name in names if name != nothing])
         rules = {
             "--language is auto, en, ar, en,ar or other": set(self.language) <= {"en", "ar", "other"},

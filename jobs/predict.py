@@ -90,6 +90,8 @@ def run(
             read["notes"].insert(
                 0, f"The model was scored with {some(lacking)}, which are missing here. It will do worse."
             )
+        if isinstance(model, StylometryModel):
+            model.measures.check_language(runner, corpus, roster.order[roster.used[roster.order]], read["notes"])
         by_row, by_author = model.predict(runner, corpus, roster)
         tables = with_files(by_row, corpus.rows), by_author
 

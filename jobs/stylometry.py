@@ -16,7 +16,6 @@ import numpy as np
 import pyarrow as pa
 from dask import delayed
 
-from ..cluster import streams
 from ..cluster.runner import Progress, Runner, open_runner
 from ..corpus import InputError
 from ..corpus.columns import Request
@@ -25,22 +24,19 @@ from ..corpus.dictionaries import read_dictionary
 from ..corpus.errors import some
 from ..corpus.formats.treebanks import tagged_words
 from ..corpus.sources import Sources, names_of
-from ..kernels.buffers import first_within
 from ..kernels.engines import Backend
 from ..kernels.style.dictionary import is_symbol, is_word
 from ..kernels.style.features import Style
-from ..kernels.style.languages import SAMPLE, detect_languages
 from ..kernels.style.tagging import CLASS_OF, Tagger, tags_in
 from . import activity, runs
 from .assignments import with_files
 from .evaluation.split import fold_of
 from .options import StylometryOptions
 from .report.stylometry import render
-from .shuffling import Shuffled
 from .sides import Sides, open_corpora, read_sides
 from .stylometry_findings import CHOSEN, effect_table, family_subsets, judge
 from .stylometry_grid import Authors, fit, run_grid
-from .stylometry_model import Measures, StylometryModel
+from .stylometry_model import Measures, StylometryModel, languages_of
 
 FILES = ("features.parquet", "effects.csv", "assignments.parquet", "authors.parquet", "model.json", "report.html")
 MAX_CELLS = 250_000_000  # authors times features
@@ -142,11 +138,13 @@ def _choose_features(
     runner: Runner, sides: Sides, options: StylometryOptions, lists: dict[str, list[str]], tags: dict[str, str]
 ) -> Measures:
     read, languages = sides.tallies["input"], [name for name in options.language if name != "other"]
+    order = sides.roster.order
     if not options.language:
         with runner.stage("language", "numba"):
-            sample = Shuffled.of(sides, 0).sample(lambda lengths: first_within(lengths, *SAMPLE))
-            if not (languages := detect_languages(streams.sample_texts(runner, sides.corpus, sample.rows))):
+            if not (languages := languages_of(runner, sides.corpus, order[sides.training[order]])):
                 read["notes"].insert(0, _NO_LANGUAGE)
+    if lists:
+        read["notes"].insert(0, f"The dictionary has the categories {some(list(lists))}.")
     entries = sorted({entry for own in lists.values() for entry in own})
     if unfit := [
         entry for entry, fits in zip(entries, is_word(entries), strict=True) if not fits and not is_symbol(entry)
@@ -160,6 +158,8 @@ def _choose_features(
         raise InputError(
             f"There are {n_authors:,} authors, and the limit for these features is {most:,}. Is --author right?"
         )
+    if "test" in sides.tallies and not options.language:
+        measures.check_language(runner, sides.corpus, order[sides.scored[order]], sides.tallies["test"]["notes"])
     return measures
 
 

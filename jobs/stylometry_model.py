@@ -9,15 +9,25 @@ import pyarrow as pa
 from ..cluster.authors import map_authors
 from ..cluster.partitions import Counted, Keep
 from ..cluster.runner import Runner
-from ..corpus.roster import Roster
+from ..cluster.streams import sample_texts
+from ..corpus.roster import LENGTH, Roster
+from ..kernels.buffers import first_within
 from ..kernels.dense import Scaler
 from ..kernels.style.catalogue import Feature
 from ..kernels.style.features import Style
+from ..kernels.style.languages import SAMPLE, detect_languages
 from ..kernels.words import UNICODE_VERSION
 from . import activity
 from .assignments import identities, named
 from .runs import FORMAT
 from .stylometry_grid import KINDS, Classifier
+
+
+def languages_of(runner: Runner, corpus: Counted, rows: np.ndarray) -> list[str]:
+    """By a sample of these rows."""
+    rows = np.random.default_rng(0).permutation(rows)
+    rows = rows[: first_within(corpus.rows[LENGTH].to_numpy()[rows], *SAMPLE)]
+    return detect_languages(sample_texts(runner, corpus, rows))
 
 
 @dataclass(frozen=True)
@@ -31,6 +41,14 @@ class Measures:
     @property
     def features(self) -> list[Feature]:
         return [*self.style.features, *map(activity.FEATURES.__getitem__, self.profile)]
+
+    def check_language(self, runner: Runner, corpus: Counted, rows: np.ndarray, notes: list[str]) -> None:
+        """For a second corpus. Its words would all count as nothing."""
+        if self.style.languages and len(rows) and (found := languages_of(runner, corpus, rows)) != self.style.languages:
+            ours, theirs = (" and ".join(own) or "another language" for own in (self.style.languages, found))
+            notes.insert(
+                0, f"The model is for {ours}, but this text seems to be in {theirs}. Do not rely on the answers."
+            )
 
     def of(self, runner: Runner, corpus: Counted, roster: Roster) -> np.ndarray:
         """For each author in use, in the order of their ids."""

@@ -6,12 +6,13 @@ import shlex
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 from sociolect.jobs.cli import commands
-from sociolect.jobs.options import ColorsOptions, LexiconOptions, StylometryOptions, WinnowOptions
+from sociolect.jobs.options import ColorsOptions, LexiconOptions, StylometryOptions, TitlesOptions, WinnowOptions
 from sociolect.kernels.engines import gpu_problem
 
 ROOT = Path(__file__).parent.parent
@@ -114,23 +115,36 @@ def test_a_workers_error_has_no_traceback(demo):
         (commands.winnow, WinnowOptions),
         (commands.colors, ColorsOptions),
         (commands.stylometry, StylometryOptions),
+        (commands.titles, TitlesOptions),
     ],
 )
 def test_every_option_is_in_the_command_and_in_the_manual(command, options):
     parameters = inspect.signature(command).parameters
-    about_text = {"text", "keep_duplicates"} if options is ColorsOptions else set()
-    assert {field.name for field in dataclasses.fields(options)} - about_text <= set(parameters)
+    unused = {
+        ColorsOptions: {"text", "keep_duplicates"},
+        TitlesOptions: {"author", "max_per_author", "keep_duplicates"},
+    }
+    assert {field.name for field in dataclasses.fields(options)} - unused.get(options, set()) <= set(parameters)
     manual = "".join(path.read_text() for path in DOCS)
     assert [name for name in parameters if name != "inputs" and f"--{name.replace('_', '-')}" not in manual] == []
 
 
 def test_the_manuals_examples_on_the_demo_corpus_run(demo):
-    manual = "".join(path.read_text() for path in DOCS)
-    lines = re.findall(r"^sociolect (.*demo/.*)$", manual, re.M)
-    scripts = re.findall(r"```python\n(.*?)```", manual, re.S)
-    assert lines
-    assert scripts
-    for line in lines:
-        done = sociolect(line, demo[0])
-        assert done.returncode == 0, done.stderr
-    subprocess.run([sys.executable, "-c", "\n".join(scripts)], cwd=demo[0], check=True)
+    pages = [path.read_text() for path in DOCS]
+    scripts = re.findall(r"```python\n(.*?)```", "".join(pages), re.S)
+
+    def run_commands(page):
+        return [sociolect(line, demo[0]) for line in re.findall(r"^sociolect (.*demo/.*)$", page, re.M)]
+
+    with ThreadPoolExecutor(2) as threads:  # a page's examples build only on each other
+        python = threads.submit(subprocess.run, [sys.executable, "-c", "\n".join(scripts)], cwd=demo[0], check=False)
+        done = [own for page in threads.map(run_commands, pages) for own in page]
+    assert min(len(done), len(scripts)) > 3
+    assert [own.stderr for own in [*done, python.result()] if own.returncode] == []
+
+
+def test_titles_on_standard_input(tmp_path):
+    command = [Path(sys.executable).with_name("sociolect"), *"titles - --query jaguar".split()]
+    lines = "Jaguar sports car\nUsed sports car, cheap\nBig cat facts\nThe jaguar is a big cat\n"
+    done = subprocess.run(command, cwd=tmp_path, input=lines, capture_output=True, text=True, check=True)
+    assert (done.stdout.count("50.0%"), "sports car" in done.stdout) == (2, True)

@@ -65,7 +65,15 @@ def test_scikit_learns_checks(estimator, check):
 
 
 @pytest.mark.parametrize(
-    "module", [estimators.colors, estimators.lexicon, estimators.selectors, estimators.style, estimators.winnow]
+    "module",
+    [
+        estimators.colors,
+        estimators.lexicon,
+        estimators.selectors,
+        estimators.style,
+        estimators.titles,
+        estimators.winnow,
+    ],
 )
 def test_docstring_examples(module):
     outcome = doctest.testmod(module)

@@ -13,6 +13,7 @@ from sociolect.kernels import StyleVectorizer
 from sociolect.kernels.style import arabic, english, symbols
 from sociolect.kernels.style.catalogue import fixed_features
 from sociolect.kernels.style.dictionary import is_word
+from sociolect.kernels.style.spelling import as_array, folded, plain
 from sociolect.kernels.style.surface import SPECIALS
 
 from .reference import awkward_texts
@@ -199,6 +200,17 @@ def test_a_users_dictionary_works_as_liwcs_does():
     lists = {"a": ["happ*", "ice cream", "كتاب", ":)"], "b": ["happen*", "HAPPY", "e*"], "c": ["happy", "👍"]}
     text = "happy happily happened hap ice cream كِتَاب :) 👍 é"
     assert counted(text, "dict_a", "dict_b", "dict_c", dictionary=lists) == [3, 2, 2]
+
+
+def test_a_users_symbols_and_the_built_in_ones_do_not_hide_each_other():
+    lists = {"x": ["👍🏽", ":)", "❤️\u200d🔥", "#a", ""]}
+    names = "dict_x", "emotion_satisfied", "emotion_gleeful", "emoticons"
+    assert counted("a 👍🏽 :)) ❤️\u200d🔥 #a :DD", *names, dictionary=lists) == [3, 1, 2, 2]
+
+
+def test_no_two_function_words_are_one():
+    words = folded(plain(as_array(arabic.FUNCTION_WORDS + english.FUNCTION_WORDS))).to_pylist()
+    assert [word for word, count in Counter(words).items() if count > 1] == []
 
 
 def test_parts_of_speech():

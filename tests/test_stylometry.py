@@ -3,11 +3,13 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.pipeline import make_pipeline
 
-from sociolect.corpus import InputError
+from sociolect.corpus import InputError, activity
+from sociolect.corpus.activity_columns import ACTIVITY, HOUR
 from sociolect.corpus.dictionaries import read_dictionary
 from sociolect.jobs import lexicon, predict, stylometry, stylometry_grid, synthetic
 from sociolect.kernels import StyleScaler, StyleVectorizer, SVMClassifier
@@ -115,6 +117,46 @@ def test_profile_counts_and_hours_in_any_spelling():
     assert not features_of(rows.rename(columns={"text": "description"})).filter(like="hours").size
 
 
+@pytest.mark.parametrize(
+    ("cell", "hour", "zone"),
+    [
+        ("2020-03-14 14:30:00 AST", 14.5, np.inf),
+        ("2020-03-14 20:00 Asia/Riyadh", 20, np.inf),
+        ("14:30 Apr 3, 2020", 14.5, np.nan),
+        ("8:30\u202fPM -10 Oct", 20.5, np.nan),
+        ("٨:٣٠ م", 20.5, np.nan),
+        ("12:00 a.m. GMT +3", 0, 3),
+        ("2020-03-14T08:30:00.000Z", 8.5, 0),
+        ("Sat Mar 14 2020 08:30:00 GMT-0530 (Somewhere)", 8.5, -5.5),
+    ],
+)
+def test_a_time(cell, hour, zone):
+    found = activity.parsed(ACTIVITY + HOUR, pa.chunked_array([[cell]], pa.large_string()), False)
+    np.testing.assert_array_equal(list(found.values()), [[hour], [zone]])
+
+
+def test_counts_as_r_and_excel_write_them():
+    counts = {
+        "1e+05": 1e5,
+        "1.2E+06": 1.2e6,
+        "1,200.00": 1200,
+        "١٢٠٠": 1200,
+        "10K+": 1e4,
+        "0.333": 0.333,
+        "many": np.nan,
+    }
+    rows = pd.DataFrame({"group": [*"xyxyxyx"], "text": "hi", "followersCount": list(counts), "retweet_count": 2.125})
+    result = stylometry.run(rows, "group", models=[])
+    np.testing.assert_array_equal(result.features["followers"], list(counts.values()))
+    assert set(result.features["retweet_count"].to_pylist()) == {2.125}
+    assert "1 rows in use have no count that can be read in 'followersCount'." in result.summary["input"]["notes"]
+
+
+def test_a_model_says_when_a_text_is_in_another_language(studied):
+    notes = predict.run(studied[1], pd.DataFrame({"text": ["ذهبت إلى السوق في الصباح"]})).summary["input"]["notes"]
+    assert notes[0].startswith("The model is for en, but this text seems to be in ar.")
+
+
 def test_a_profile_column_cannot_give_the_label_away(posts):
     rows = posts.assign(followers_count=np.where(posts["group"] == "sailor", 10.0, np.nan), friends_count=1)
     rows = rows.assign(statuses_count=(posts["group"] == "sailor") * 100 + 1)
@@ -126,6 +168,7 @@ def test_a_profile_column_cannot_give_the_label_away(posts):
 DICTIONARIES = {
     "long.csv": "Word;Category\nkeel;Sea\ntid*;Sea\nbulbs;Land\nkeel;land\n",
     "bare.tsv": "keel\tsea\t1\nbulbs\tsea\t0\ntid*\tsea\t1\nbulbs\tland\t1\nkeel\tland\t1\n",
+    "flagged.csv": "word,group,value\nkeel,sea,1\nbulbs,sea,0.00\ntid*,sea,1\nbulbs,land,1\nkeel,land,1.0\n",
     "wide.csv": "DicTerm,sea,land\nbulbs,,X\nkeel,X,X\ntid*,X,\n",
     "liwc.dic": "\ufeff%\r\n01\tsea (The sea)\r\n\t2\tland\r\n%\r\n"
     "\r\nbulbs\t(02 1)1/2\r\nkeel 1 02\r\ntid* \t\t1\t\r\n",
@@ -180,6 +223,7 @@ def test_a_model_of_format_1_still_predicts_and_a_damaged_one_is_refused(tmp_pat
         ("dictionary", "a.dic", "%\n1\tsea\n%\nkeel\t7\n", "'keel' the categories '7'"),
         ("dictionary", "a.csv", "sea,land\nkeel,bulbs\ntide,shed\n", "columns word and category"),
         ("dictionary", "a.csv", "word,category\n", "0 categories"),
+        ("dictionary", "a.csv", "word,score\ngood,3\nbad,-2\n", "Scores and weights"),
         ("treebank", "a.conllu", "just prose\n", "cut short or damaged"),
         ("treebank", "a.conllu", "1\tword" + "\t_" * 8, "universal part of speech"),
     ],

@@ -216,6 +216,8 @@ def _read_whole(file: File, request: Request) -> pa.Table:
         if not isinstance(row, dict)
     }
     table = _by_python([row for row in rows if isinstance(row, dict)], file, request)
+    if request.results and not rows:  # a search that found nothing
+        table = _with_names(table, [request.text or "title", *request.others])
     return noted(with_unreadable(_standardise(table, file, request), failed), notes=notes)
 
 

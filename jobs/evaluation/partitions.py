@@ -29,7 +29,7 @@ def agreement(truth: np.ndarray, groups: np.ndarray) -> np.ndarray:
 
 
 def mean_agreement(queries: Sequence[tuple[np.ndarray, np.ndarray]], seed: int) -> list[dict[str, Any]]:
-    """Scores from each query's labels and groups. The interval resamples queries, or for one, leaves out rows in turn."""
+    """From each query's labels and groups. The interval resamples queries, or for one, leaves out rows in turn."""
     values, rng = np.array([agreement(*query) for query in queries]), np.random.default_rng(seed)
     baselines = np.mean([agreement(truth, np.zeros_like(truth)) for truth, _ in queries], axis=0)
     if len(queries) > 1:

@@ -82,7 +82,7 @@ def tag_arabic(spellings: pa.Array) -> pa.Array:
     heads[unknown] = np.select(shapes, [_HEADS.index(name) for name, _ in _SHAPES], _HEADS.index("noun"))
     is_guess = np.isin(np.arange(len(heads)), unknown, kind="table")
     heads[is_guess & pronoun & ~matches(stems, "^[بس]?ي..+[^ت]$|^ت..[^ي]?[^ي]$")] = _HEADS.index("noun")
-    is_number = matches(spellings, r"^\d")
+    is_number = matches(spellings, r"^\d+[مه]?$")
     heads[is_number] = _HEADS.index("number")
     numbers = 8 * heads + 4 * conjunction + 2 * preposition + pronoun
     return _READINGS.take(pa.array(numbers, mask=~(is_number | matches(spellings, IS_ARABIC))))

@@ -13,6 +13,7 @@ from .spelling import IS_ARABIC, as_array, folded, matches, plain
 
 STEMMED, WILDCARD = "~", "*"  # before an entry, and after it
 _IS_WORD = r"^[\pL\pN][\pL\pN\pM\x{200c}\x{200d}]*(['’][\pL\pN][\pL\pN\pM]*)*\*?$"
+_HAS_WORD = re.compile(r"^[#@*]?[^\W_]|[^\W\d_]{2}")
 _PROCLITICS = ("", "و", "ب", "ل", "ال", "وال", "بال", "لل", "يا")
 _NOT_VERBS = "يائس ياليت ياريت يتيم يورو يهودي يوفنتوس".split()
 _PEELINGS = ("^$", "^[وف]?(?:[بك]?ال|لل)", "^[وف]?[بلك]?")  # Snowball takes only some of these off
@@ -25,7 +26,7 @@ def is_word(entries: Iterable[str]) -> np.ndarray:
 
 def is_symbol(entry: str) -> bool:
     """Whether a dictionary's entry is looked for as typed, like an emoticon."""
-    return len(entry) <= 20 and not entry[0].isalnum() and entry[0] != "*" and len(entry.split()) == 1
+    return 0 < len(entry.strip("\ufe0f")) <= 20 and len(entry.split()) == 1 and not _HAS_WORD.search(entry)
 
 
 def built_in(listed: str) -> list[str]:

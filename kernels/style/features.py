@@ -62,7 +62,7 @@ class Style:
         for category, entries in dictionary.items():
             are_words = is_word(entries)
             users[f"dict_{category}"] = [entry for entry, fits in zip(entries, are_words, strict=True) if fits]
-            marks[f"dict_{category}"] = [entry.replace("\ufe0f", "") for entry in entries if is_symbol(entry)]
+            marks[f"dict_{category}"] = [entry.removesuffix("\ufe0f") for entry in entries if is_symbol(entry)]
         function_words = list(dict.fromkeys(word for one in own for word in one.FUNCTION_WORDS))
         affixes = [a for one in own for a in (*(f"{p}-" for p in one.PREFIXES), *(f"-{s}" for s in one.SUFFIXES))]
         return cls(
@@ -107,7 +107,10 @@ class Style:
     def _measure(self, texts: Strings, bounds: np.ndarray) -> dict[str, np.ndarray]:
         n_documents, unlinked = np.diff(bounds), Unlinked.of(texts)
         owners = np.repeat(np.arange(len(n_documents)), n_documents)
-        counts, by_symbol = count_surface(unlinked, owners, len(n_documents), self._symbols)
+        counts: dict[str, np.ndarray] = {}
+        for groups, vocabulary, members in self._symbols:
+            surface, by_symbol = count_surface(unlinked, owners, len(n_documents), vocabulary)
+            counts |= surface | dict(zip(groups, (by_symbol @ members).T, strict=True))
         counts |= {n: np.bincount(owners, getattr(unlinked, n), len(n_documents)) for n in ("links", "mentions")}
 
         is_retweet = np.asarray(
@@ -124,10 +127,8 @@ class Style:
         uses = sparse.csr_array((rows.counts, rows.columns, rows.indptr), (len(rows), len(spellings)))
 
         names, weights = self._describe(spellings, words, word_of)
-        symbol_names, symbol_weights = self._symbol_weights
-        for own, sums in ((names, (uses @ weights).toarray()), (symbol_names, by_symbol @ symbol_weights)):
-            for name, column in zip(own, sums.T, strict=True):
-                counts[name] = counts.get(name, 0) + column
+        for name, column in zip(names, (uses @ weights).toarray().T, strict=True):
+            counts[name] = counts.get(name, 0) + column
         return (
             {name: ratio(count, whole["words"]) for name, count in counts.items()}
             | whole
@@ -189,14 +190,17 @@ class Style:
         return {tuple(own): Dictionary(own) for own in (self.lists, singles, self.dictionary) if own}
 
     @functools.cached_property
-    def _symbols(self) -> Vocabulary:
-        return Vocabulary(symbol for own in self.symbols.values() for symbol in own)
-
-    @functools.cached_property
-    def _symbol_weights(self) -> tuple[list[str], np.ndarray]:
-        typed = [s for name, own in self.symbols.items() for s in own if s.isascii() and name not in self.dictionary]
-        groups = {name: set(own) for name, own in (self.symbols | {"emoticons": typed}).items()}
-        return list(groups), np.array([[s in own for own in groups.values()] for s in self._symbols.columns], float)
+    def _symbols(self) -> list[tuple[list[str], Vocabulary, np.ndarray]]:
+        """Features, symbols, and which has which. The user's are apart, since a longer symbol hides a shorter."""
+        users = {name: set(own) for name, own in self.symbols.items() if name in self.dictionary and own}
+        usual = {name: set(own) for name, own in self.symbols.items() if name not in self.dictionary}
+        usual["emoticons"] = {symbol for own in usual.values() for symbol in own if symbol.isascii()}
+        found = []
+        for groups in filter(None, (usual, users)):
+            vocabulary = Vocabulary(sorted(set().union(*groups.values())))
+            members = np.array([[symbol in own for own in groups.values()] for symbol in vocabulary.columns], float)
+            found.append((list(groups), vocabulary, members))
+        return found
 
 
 def _tag_features(tag: str) -> list[str]:

@@ -155,6 +155,15 @@ def _decoded(text: np.ndarray, at: int) -> tuple[Any, int]:
 
 
 @register_jitable(_nrt=False)
+def _runs_on(text: np.ndarray, last: int, stop: int) -> bool:
+    """Into a word. Its last character may repeat first, as in <333."""
+    after = last + 1
+    while after < stop and text[after] == text[last] and IS_ALPHANUMERIC[text[last]]:
+        after += 1
+    return after < stop and IS_ALPHANUMERIC[text[after]]
+
+
+@register_jitable(_nrt=False)
 def _symbol_at(text: np.ndarray, at: int, start: int, stop: int, trie: np.ndarray) -> tuple[int, int]:
     """The longest one's number, or -1, and its end. An emoticon does not run on into a word, or follow a digit."""
     is_typed, node, found, end = text[at] < 0x80, 0, -1, at
@@ -162,7 +171,7 @@ def _symbol_at(text: np.ndarray, at: int, start: int, stop: int, trie: np.ndarra
         return found, end
     for place in range(at, stop):
         entry = trie[node, text[place]]
-        if entry & 0xFFFF and not (is_typed and place + 1 < stop and IS_ALPHANUMERIC[text[place + 1]]):
+        if entry & 0xFFFF and not (is_typed and _runs_on(text, place, stop)):
             found, end = (entry & 0xFFFF) - 1, place + 1
         node = entry >> 32
         if not node:

@@ -9,9 +9,10 @@ from ..style.spelling import as_array, folded, plain
 from .scripts import HANGUL, UNSPACED
 from .terms import Terms
 
-_BREAK = re.compile(r"\s[-–—/]+\s|\.\.+|\.(?:\s|$)|[|:;,!?()\[\]{}<>…“”\"«»·•。，、：；！？（）「」『』【】《》،؛؟]")
+_BREAK = r"\s[-–—/]+\s|\.\.+|\.(?:\s|$)|[|:;,!?()\[\]{}<>…“”\"«»·•。，、：；！？（）「」『』【】《》،؛؟]"
 _TOKEN = re.compile(rf"[{UNSPACED}]+|[^\s{UNSPACED}]+")
 _IS_UNSPACED, _IS_KOREAN = re.compile(f"[{UNSPACED}]"), re.compile(f"[{HANGUL}]")
+_LOOSE = re.compile("^[\u3040-\u309f的]|[のはがをにとでも的]$")  # an ending or a particle at its edge
 _EDGES = "'‘’.-–—*_~/\\&+="
 _MOST_WORDS, _MOST_CHARACTERS, _READ_CHARACTERS, _LONGEST = 4, 8, 300, 60
 _SNIPPET_WEIGHT = 0.4
@@ -21,7 +22,10 @@ Key = tuple[str, ...]
 
 def name_groups(groups: Sequence[Sequence[tuple[str, str]]], terms: Terms, query: str) -> list[str]:
     """From some of each group's titles and snippets. Larger groups come first, and no two get the same phrase."""
-    clauses = [[[_clauses(text) for text in result] for result in results] for results in groups]
+    runs = sorted((word for word in terms.asked if _IS_UNSPACED.match(word)), reverse=True)
+    whole = [word for word in query.split() if _IS_UNSPACED.match(word)]
+    breaks = re.compile("|".join([_BREAK, *map(re.escape, whole + runs)]))  # else a phrase would take half the query
+    clauses = [[[_clauses(text, breaks) for text in result] for result in results] for results in groups]
     tokens = list(
         {token for results in clauses for result in results for text in result for own in text for token in own}
     )
@@ -51,7 +55,7 @@ def name_groups(groups: Sequence[Sequence[tuple[str, str]]], terms: Terms, query
         merit = {
             key: weight**2 / everywhere[key] * (0.6 + 0.4 * size)
             for key, (weight, _) in phrases.items()
-            if key not in taken and (size := _size(key, idle, terms.asked))
+            if key not in taken and (size := _size(key, idle))
         }
         chosen = _choose(sorted(merit, key=lambda key: (-merit[key], key)), merit)
         taken.update(chosen[:1])
@@ -61,8 +65,8 @@ def name_groups(groups: Sequence[Sequence[tuple[str, str]]], terms: Terms, query
     return names
 
 
-def _clauses(text: str) -> list[list[str]]:
-    clauses = (_TOKEN.findall(clause) for clause in _BREAK.split(text[:_READ_CHARACTERS]))
+def _clauses(text: str, breaks: re.Pattern[str]) -> list[list[str]]:
+    clauses = (_TOKEN.findall(clause) for clause in breaks.split(text[:_READ_CHARACTERS]))
     return [[token.strip(_EDGES) or token for token in own] for own in clauses]
 
 
@@ -84,19 +88,17 @@ def _phrases(clauses: list[list[str]], fold: dict[str, str], stopped: set[str]) 
                     yield tuple(words[first : last + 1]), " ".join(tokens[first : last + 1])
 
 
-def _size(key: Key, idle: set[str], asked: set[str]) -> float:
+def _size(key: Key, idle: set[str]) -> float:
     """In words that say something, and half for each other. It is 0 for a phrase that only repeats the query."""
-    if _IS_UNSPACED.match(text := key[0]):
-        repeats = any(text[at : at + size] in asked for size in (2, 3) for at in range(len(text) - 1))
-        return 0 if repeats else len(text) / 2
+    if _IS_UNSPACED.match(key[0]):
+        return 0 if _LOOSE.search(key[0]) else len(key[0]) / 2
     telling = sum(word not in idle for word in key)
     return telling and (telling + len(key)) / 2
 
 
 def _choose(ranked: list[Key], merit: dict[Key, float]) -> list[Key]:
     """A single word gets a second phrase beside it, if one is nearly as good and says something else."""
-    if not ranked or len(ranked[0]) > 1 or len(ranked[0][0]) > 4 and _IS_UNSPACED.match(ranked[0][0]):  # noqa: RUF021
+    if not ranked or len(ranked[0]) > 1 or _IS_UNSPACED.match(best := ranked[0][0]):
         return ranked[:1]
-    best = ranked[0][0]
     others = (key for key in ranked[1:20] if not any(best[:4] in word or word[:4] in best for word in key))
     return [ranked[0], *itertools.islice((key for key in others if merit[key] >= merit[ranked[0]] / 3), 1)]

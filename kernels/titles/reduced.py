@@ -1,5 +1,7 @@
 """A set number of groups for a large collection: k-means on a few spectral dimensions, then refined on the terms."""
 
+from typing import Any
+
 import numpy as np
 from scipy import sparse
 
@@ -9,11 +11,12 @@ from .weights import indicator, scaled, tf_idf
 
 MAX_CLUSTERS, FITTED_ROWS = 1000, 100_000
 GPU_WORK = 20_000_000  # rows times clusters: an estimate of where a GPU repays starting CUDA
+_RESTARTS, _FEW_CLUSTERS = 4, 30  # on a small sample; many clusters even out a poor start
 _MOST_TERMS, _DIMENSIONS, _REFINEMENTS, _SCORES = 50_000, (12, 100), 6, 1 << 22
 
 
 def k_groups(counts: sparse.csr_array, k: int, seed: int, gpu: bool = False) -> np.ndarray:
-    """Up to `k`, with -1 for a row that shares no term. Centres are fitted on a sample, and every row takes the nearest."""
+    """Up to `k`, with -1 for a row that shares no term. Centres are fitted on a sample of the rows."""
     uses = np.bincount(counts.indices, minlength=counts.shape[1])
     common = np.sort(np.argsort(-uses, kind="stable")[: min(_MOST_TERMS, np.count_nonzero(uses > 1))])
     counts, groups, rng = counts[:, common], np.full(counts.shape[0], -1), np.random.default_rng(seed)
@@ -31,22 +34,26 @@ def _start(presence: sparse.csr_array, k: int, rng: np.random.Generator, gpu: bo
     """Terms are scaled as in regularised spectral clustering. Under tf-idf's scaling, a few frequent words or a few
     near copies would each take a dimension.
     """
-    uses, seed = presence.sum(0), int(rng.integers(1 << 31))
+    uses, seed = presence.sum(0), int(rng.integers(1 << 30))
     matrix = scaled(presence, presence.sum(1) ** -0.5, (uses + uses.mean()) ** -0.5)
     width = min(int(np.clip(2 * k, *_DIMENSIONS)), *matrix.shape)
     axes = from_scikit_learn("utils.extmath", "randomized_svd")(
         matrix, width, n_iter=5, transpose=True, random_state=seed
     )[2]
     points = _unit(matrix @ axes.T, axis=1)
-    first = np.unique(points[: 50 * k + 1000].round(3), axis=0)
-    k, candidates, runs = min(k, len(first)), points[rng.permutation(len(points))[: 20 * k + 3000]], []
-    for run in range(3 if k <= 30 else 1):
-        start = from_scikit_learn("cluster", "kmeans_plusplus")(candidates, k, random_state=(seed + run) % (1 << 31))[0]
-        start = np.unique(start, axis=0)
-        with exclusive(array_module(gpu)):
-            model = estimator_for(gpu, "cluster", "KMeans", n_clusters=len(start), init=start, n_init=1, max_iter=30)
-            runs.append((float(model.fit(points).inertia_), to_host(model.labels_)))
-    return min(runs, key=lambda run: run[0])[1]
+    candidates, runs = points[rng.permutation(len(points))[: 20 * k + 3000]], []
+    k = min(k, len(np.unique(candidates.round(3), axis=0)))
+    for run in range(_RESTARTS if k <= _FEW_CLUSTERS else 1):
+        start = from_scikit_learn("cluster", "kmeans_plusplus")(candidates, k, random_state=seed + run)[0]
+        runs.append(_k_means(candidates, start, False))
+    return to_host(_k_means(points, min(runs, key=lambda run: run.inertia_).cluster_centers_, gpu).labels_)
+
+
+def _k_means(points: np.ndarray, start: np.ndarray, gpu: bool) -> Any:
+    with exclusive(array_module(gpu)):
+        return estimator_for(gpu, "cluster", "KMeans", n_clusters=len(start), init=start, n_init=1, max_iter=15).fit(
+            points
+        )
 
 
 def _centres(vectors: sparse.csr_array, labels: np.ndarray) -> np.ndarray:

@@ -13,8 +13,9 @@ import pyarrow.compute as pc
 from ..buffers import slices
 from ..style.spelling import as_array
 
-HANGUL, IDEOGRAPHS = "가-힣", "぀-ヺー-ヿ㐀-䶿一-鿿豈-﫿"  # with kana
-SOUTHEAST_ASIAN = "ก-ฺเ-๎ກ-ໍက-ဿក-៓"  # Thai, Lao, Burmese and Khmer
+HANGUL = "\uac00-\ud7a3"
+IDEOGRAPHS = "\u3040-\u30fa\u30fc-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff"  # with kana
+SOUTHEAST_ASIAN = "\u0e01-\u0e3a\u0e40-\u0e4e\u0e81-\u0ecd\u1000-\u103f\u1780-\u17d3"  # Thai, Lao, Burmese and Khmer
 UNSPACED = IDEOGRAPHS + SOUTHEAST_ASIAN
 
 NO_KIWI = (

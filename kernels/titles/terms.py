@@ -17,6 +17,8 @@ from .stopwords import STOP_WORDS, WEB_WORDS
 
 _SCRIPTS = {"russian": "Cyrillic", "greek": "Greek", "arabic": "Arabic", "hindi": "Devanagari"}
 _ELISION = "^(?:[cdjlmnst]|qu|all|dall|dell|nell|sull|un)'"  # as in l'eau
+# A letter, a small number, Japanese endings, and the commonest particles of Japanese and Chinese.
+_IDLE = r"^(?:[\p{Latin}\p{Cyrillic}]?|\d\d?|\p{Hiragana}+)$|[の的]"
 _FEWEST_FOR_A_CAP, _MOST_SHARE = 10, 0.8
 
 
@@ -47,7 +49,7 @@ class Terms:
         encoded = _stems(words, latin).dictionary_encode()
         order = pc.sort_indices(encoded.dictionary).to_numpy()
         stem_of = np.argsort(order)[encoded.indices.to_numpy()]
-        is_stop |= matches(words, r"^(?:[\p{Latin}\p{Cyrillic}\d]?|\d\d)$")  # nor does a letter or a small number
+        is_stop |= matches(words, _IDLE)
         is_kept = ~is_stop | literal
         by_stem = uses @ sparse.csr_array(
             (is_kept.astype(np.float32), (np.arange(len(words)), stem_of)), (len(words), len(order))
