@@ -19,7 +19,8 @@ from .options import TitlesOptions
 from .sides import read_rows, reading_notes
 
 _NONE = "none"  # as --snippet or --by
-_HIGHLIGHT = r"(?i)<(?:b|em|strong|mark)>([^<>]*)</(?:b|em|strong|mark)>"  # how engines mark the query's words
+# How engines mark the query's words.
+_HIGHLIGHT = r'(?i)<(?:b|em|strong|mark|span class="searchmatch")>([^<>]*)</(?:b|em|strong|mark|span)>'
 
 
 def request_for(options: TitlesOptions) -> Request:

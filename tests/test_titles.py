@@ -262,9 +262,48 @@ def test_each_export_gives_the_clean_result(found, clean, tmp_path, monkeypatch,
     ],
 )
 def test_bare_titles(tmp_path, name, write):
-    lines = ["Red car", 'The "red" bus', "[Video] blue whale", "Blue whale, again"]
+    lines = [
+        "Red car" if name != "a.txt" else "Name, rank and number",
+        'The "red" bus',
+        "[Video] blue whale",
+        "Blue whale, again",
+    ]
     (tmp_path / name).write_text(write(lines))
     assert titles.run(tmp_path / name).groups["title"].to_pylist() == lines
+
+
+ADS, TWO = [{"title": "Buy now"}] * 3, [{"title": None, "url": "u", "sitelinks": [{"title": "About"}]}, {"title": "B"}]
+
+
+@pytest.mark.parametrize(
+    "responses",
+    [
+        [[{"searchQuery": {"term": "q"}, "organicResults": TWO, "paidResults": ADS}]],
+        [{"name": "export", "query": "q", "menu_links": ADS, "other_things": ADS, "news_results": TWO}],
+        [{"search_parameters": {"q": "none"}, "error": "no results"}, {"query": "q", "results": TWO}],
+        [{"q": "q", "hits": {"hits": [{"_source": row} for row in TWO]}}],
+        [{"query": "q", "message": {"items": [{"title": [row["title"] or ""]} for row in TWO]}}],
+        [[row | {"query": "q"} for row in TWO]],
+        [{"title": ["", "B"], "query": ["q", "q"]}],
+    ],
+)
+def test_the_results_are_told_from_what_else_a_response_holds(tmp_path, responses):
+    (tmp_path / "a.json").write_text("\n".join(map(json.dumps, responses)))
+    groups = titles.run(tmp_path / "a.json").groups.to_pydict()
+    assert (groups["title"], groups["query"]) == (["", "B"], ["q", "q"])
+
+
+def test_a_feeds_paragraphs_stay_apart(tmp_path):
+    summary = "<![CDATA[<style>p {}</style><p>Big <i>c</i>at</p><p>Wild</p>]]>"
+    (tmp_path / "a.rss").write_text(f"<rss><channel><item><description>{summary}</description></item></channel></rss>")
+    assert titles.run(tmp_path / "a.rss").groups["snippet"].to_pylist() == ["Big cat Wild"]
+
+
+def test_copies_of_one_story_are_a_group_and_different_stories_are_not_copies():
+    story, match = "Drug maker says vaccine trial results are safe", "Premier League match report and highlights - "
+    others = [story.replace("safe", "not safe"), f"{match}Leeds v Everton", f"{match}Arsenal v Chelsea"]
+    model = TitleClusterer().fit([story] * 30 + others)
+    assert (len(set(model.entries_)), set(model.labels_[:30])) == (4, {0})
 
 
 def test_titles_stay_text_and_only_web_addresses_are_links(tmp_path):
@@ -285,6 +324,7 @@ def test_titles_stay_text_and_only_web_addresses_are_links(tmp_path):
     [
         ("a.txt", "\n", {}, "no titles"),
         ("a.json", '{"query": "x", "results": []}', {}, "no titles"),
+        ("a.json", '{"puma": [{"title": "a"}], "lynx": [{"title": "b"}]}', {}, "the lists 'puma', 'lynx'"),
         ("a.rss", "<rss><channel><item><title>Cut", {}, "cut short"),
         ("a.csv", "title,url\na,b\n", {"snippet": "text2"}, "no column 'text2'"),
         ("a.csv", "title,kind\na,\nb,\n", {"label": "kind"}, "Fewer than two"),

@@ -43,10 +43,14 @@ def is_table(head: bytes, request: Request, is_alone: bool) -> bool:
     for separator in _SEPARATORS:
         rows = _first_rows(head, separator)
         named = headers.named_row(rows, request)
-        if (
+        if request.results and named and separator != "\t":  # a title may well start with "Name, rank and..."
+            is_named = named[0] > 1 or "title" in map(key, rows[named[1]])
+            if is_named and len(rows[named[1]]) > 1 and _evenness(rows[named[1] :]) > 0.7:
+                return True
+        elif (
             named
             and len(rows[named[1]]) > 1
-            and (named[0] > 1 or (is_alone and separator == "\t") or bool(request.results and not named[1]))
+            and (named[0] > 1 or (is_alone and separator == "\t"))
             and _evenness(rows[named[1] :])
         ):
             return True

@@ -18,7 +18,8 @@ from ..schema import noted, standardise, text_table
 
 _START = re.compile(rb"<(?:rss|feed|rdf:RDF)[\s>]")
 _END = re.compile(r"</(?:rss|feed|rdf:RDF)\s*>|<(?:rss|feed)[^<>]*/>")
-_TAG = re.compile(r"<[A-Za-z/!][^<>]*>")
+_INLINE = re.compile(r"(?i)</?(?:a|b|i|u|em|strong|span|font|mark|sub|sup)(?:\s[^<>]*)?>")
+_TAG = re.compile(r"(?i)<(style|script)[^<>]*>[^<]*</\1>|<[a-z/!][^<>]*>")
 _COLUMNS = ("title", "snippet", "url", "query", "author", "category", "date")
 
 
@@ -62,6 +63,4 @@ def _items(text: str, file: File) -> list[tuple[str | None, ...]]:
 def _plain(detail: Any) -> str | None:
     if not detail or "html" not in detail.type:
         return detail and detail.value
-    return " ".join(
-        html.unescape(_TAG.sub(lambda tag: "" if len(tag[0]) <= 4 and tag[0] != "<br>" else " ", detail.value)).split()
-    )
+    return " ".join(html.unescape(_TAG.sub(" ", _INLINE.sub("", detail.value))).split())

@@ -16,7 +16,7 @@ from ..columns import Request, key, keys_for
 from ..errors import InputError, some
 from ..files import File, Scratch, origins
 from ..pieces import Piece
-from ..result_lists import results_in
+from ..result_lists import TITLES, results_in
 from ..schema import (
     TEXT,
     as_text,
@@ -79,7 +79,7 @@ def _has_a_row_on_each_line(file: File, request: Request) -> bool:
     if len(first) == 1 or first[0].lstrip().startswith(b"[") or first[0].rstrip().endswith((b"{", b"[")):
         return False
     rows = [row for row in map(parsed, first) if isinstance(row, dict)]
-    return bool(rows) and not (request.results and _results_in(rows[0], request) is not None)
+    return bool(rows) and all(_results_in(row, request, file) is None for row in rows)
 
 
 def _read(file: File, block: slice, names: list[str], request: Request) -> pa.Table:
@@ -221,32 +221,28 @@ def _read_whole(file: File, request: Request) -> pa.Table:
     return noted(with_unreadable(_standardise(table, file, request), failed), notes=notes)
 
 
-def _is_result(row: dict[str, Any], request: Request) -> bool:
-    return any(isinstance(cell, str) and key(name) in request.content for name, cell in row.items())
+def _results_in(value: Any, request: Request, file: File) -> list[Any] | None:
+    def is_result(row: dict[str, Any]) -> bool:
+        return any(key(name) in request.content and cell and not _holds_objects(cell) for name, cell in row.items())
+
+    return results_in(value, is_result, file.name) if request.results and isinstance(value, dict) else None
 
 
-def _results_in(value: dict[str, Any], request: Request) -> list[Any] | None:
-    """None unless it is a response. A result may have lists of its own, such as links within its site."""
-    is_response = not _is_result(value, request) or any(
-        isinstance(value.get(name), list) for name in ("items", "results")
-    )
-    return results_in(value, lambda row: _is_result(row, request)) if is_response else None
+def _holds_objects(cell: Any) -> bool:
+    return isinstance(cell[0] if isinstance(cell, list) else cell, dict)
 
 
 def _rows_in(value: Any, request: Request, file: File) -> list[Any]:
     """A list of rows, bare or as an API wraps it; an object of columns, as pandas writes; or one row."""
-    if request.results and isinstance(value, list):  # of titles, of results, or of whole responses
-        return [
-            own for row in value for own in _rows_in({"title": row} if isinstance(row, str) else row, request, file)
-        ]
-    if request.results and isinstance(value, dict) and (results := _results_in(value, request)) is not None:
-        return results
-    if (
-        not isinstance(value, dict)
-        or isinstance(value.get("text"), str)
-        or isinstance(value.get("full_text"), str)
-        or (request.results and _is_result(value, request))
-    ):
+    titles = [cell for name, cell in value.items() if key(name) in TITLES] if isinstance(value, dict) else []
+    is_columns = bool(titles) and all(isinstance(cell, dict | list) for cell in value.values())
+    if request.results and not is_columns:
+        rows = []  # from titles, results or whole responses
+        for row in value if isinstance(value, list) else [value]:
+            found = _results_in(row, request, file)
+            rows += [{"title": row} if isinstance(row, str) else row] if found is None else found
+        return rows
+    if not isinstance(value, dict) or isinstance(value.get("text"), str) or isinstance(value.get("full_text"), str):
         return value if isinstance(value, list) else [value]
     lists = {
         name: cell for name, cell in value.items() if isinstance(cell, list) and cell and isinstance(cell[0], dict)

@@ -7,9 +7,11 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from ..counting import WordCounts, count_words, hash_each
+from ..style.spelling import matches
 
 _TELLING_TERMS = 4  # unrelated pages may well share a title with fewer, or differ by one word
-_SITE = r"^((?:\S+\s+){4,}\S+)\s+[-–—|]\s+(?:\S+\s+){0,2}\S+\s*$"
+_SITE = r"^((?:\S+\s+){4,}\S+)\s+[-–—|]\s+(?:The\s+)?(?:[^\s\d]+\s+)?[^\s\d]+\s*$"
+_MATTERS = r"^(?:no|not|never|non|nicht|kein|keine|pas|não|niet|не|لا|لم|لن)$|n't$|\d"  # as the one more word
 
 
 def entries_of(titles: pa.Array, snippets: pa.Array, n_terms: np.ndarray) -> np.ndarray:
@@ -24,7 +26,7 @@ def entries_of(titles: pa.Array, snippets: pa.Array, n_terms: np.ndarray) -> np.
     distinct, entries = np.unique(keys, return_inverse=True)
 
     rows = counts.rows.row_numbers()
-    is_long = n_terms[rows] > _TELLING_TERMS + 1
+    is_long = (n_terms[rows] > _TELLING_TERMS + 1) & ~matches(counts.words, _MATTERS)[counts.rows.columns]
     rows, without_one = rows[is_long], keys[rows[is_long]] - hashes[is_long]
     shorter = pc.index_in(pa.array(without_one), pa.array(distinct)).fill_null(-1).to_numpy()
     links = (np.ones((shorter >= 0).sum(), bool), (entries[rows[shorter >= 0]], shorter[shorter >= 0]))

@@ -18,6 +18,7 @@ _MOST_WORDS, _MOST_CHARACTERS, _READ_CHARACTERS, _LONGEST = 4, 8, 300, 60
 _SNIPPET_WEIGHT = 0.4
 
 Key = tuple[str, ...]
+Clauses = list[list[str]]  # a text's tokens, between its marks
 
 
 def name_groups(groups: Sequence[Sequence[tuple[str, str]]], terms: Terms, query: str) -> list[str]:
@@ -35,20 +36,10 @@ def name_groups(groups: Sequence[Sequence[tuple[str, str]]], terms: Terms, query
     idle |= {word for word in fold.values() if not any(map(str.isalpha, word)) or word in query.casefold().split()}
 
     found, everywhere = [], Counter[Key]()
-    for results in clauses:
-        weights, uses, spellings = Counter[Key](), Counter[Key](), defaultdict[Key, Counter[str]](Counter)
-        for title, snippet in results:
-            own: dict[Key, float] = {}
-            for text, weight in ((snippet, _SNIPPET_WEIGHT), (title, 1.0)):
-                for key, spelling in _phrases(text, fold, terms.stopped):
-                    own[key] = weight
-                    spellings[key][spelling] += 1
-            weights.update(own)
-            uses.update(own.keys())
+    for own in clauses:
+        weights, shared = _count_phrases(own, fold, terms.stopped)
         everywhere.update(weights)
-        found.append(
-            {k: (weights[k], min(spellings[k], key=lambda s: (-spellings[k][s], s))) for k in uses if uses[k] > 1}
-        )
+        found.append({key: (weights[key], spelling) for key, spelling in shared.items()})
 
     names, taken = [], set[Key]()
     for results, phrases in zip(groups, found, strict=True):
@@ -65,12 +56,28 @@ def name_groups(groups: Sequence[Sequence[tuple[str, str]]], terms: Terms, query
     return names
 
 
-def _clauses(text: str, breaks: re.Pattern[str]) -> list[list[str]]:
+def _count_phrases(
+    results: list[list[Clauses]], fold: dict[str, str], stopped: set[str]
+) -> tuple[Counter[Key], dict[Key, str]]:
+    """Each one's weight in a group, and the commonest spelling of those that two or more results use."""
+    weights, uses, spellings = Counter[Key](), Counter[Key](), defaultdict[Key, Counter[str]](Counter)
+    for title, snippet in results:
+        own: dict[Key, float] = {}
+        for text, weight in ((snippet, _SNIPPET_WEIGHT), (title, 1.0)):
+            for key, spelling in _phrases(text, fold, stopped):
+                own[key] = weight
+                spellings[key][spelling] += 1
+        weights.update(own)
+        uses.update(own.keys())
+    return weights, {key: max(sorted(own), key=own.__getitem__) for key, own in spellings.items() if uses[key] > 1}
+
+
+def _clauses(text: str, breaks: re.Pattern[str]) -> Clauses:
     clauses = (_TOKEN.findall(clause) for clause in breaks.split(text[:_READ_CHARACTERS]))
     return [[token.strip(_EDGES) or token for token in own] for own in clauses]
 
 
-def _phrases(clauses: list[list[str]], fold: dict[str, str], stopped: set[str]) -> Iterator[tuple[Key, str]]:
+def _phrases(clauses: Clauses, fold: dict[str, str], stopped: set[str]) -> Iterator[tuple[Key, str]]:
     """Runs of words that neither start nor end in a stop word, and runs of characters in a script with no spaces."""
     for clause in clauses:
         for is_unspaced, run in itertools.groupby(clause, lambda token: bool(_IS_UNSPACED.match(token))):

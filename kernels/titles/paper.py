@@ -4,6 +4,7 @@ A product is a whole number over a group's size. Division rounds equal fractions
 size apart, so ties are exact, on either device.
 """
 
+import importlib
 from dataclasses import dataclass
 from typing import Any
 
@@ -34,9 +35,7 @@ def paper_method(counts: sparse.csr_array, gpu: bool = False) -> Clustering:
     starts = np.r_[0, np.cumsum(np.bincount(vectors.indices, minlength=vectors.shape[1]))]
     homes = _first_pass(vectors.indptr.astype(np.int64), vectors.indices.astype(np.int64), starts)
     xp, first_k, seen, settled = array_module(gpu), int(homes.max()) + 1, set[bytes](), False
-    matrices: Any = sparse
-    if gpu:
-        from cupyx.scipy import sparse as matrices
+    matrices = importlib.import_module("cupyx.scipy.sparse") if gpu else sparse
     with exclusive(xp):
         vectors = matrices.csr_matrix(
             tuple(map(xp.asarray, (vectors.data, vectors.indices, vectors.indptr))), vectors.shape

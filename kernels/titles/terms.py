@@ -55,8 +55,10 @@ class Terms:
             (is_kept.astype(np.float32), (np.arange(len(words)), stem_of)), (len(words), len(order))
         )
         is_asked = np.isin(np.arange(len(order)), by_stem[[-1]].indices, kind="table")
-        if n_rows >= _FEWEST_FOR_A_CAP:
-            is_asked |= np.bincount(by_stem[:n_rows].indices, minlength=len(order)) > _MOST_SHARE * n_rows
+        # Copies of one story must not make its words look like the query's.
+        distinct = np.unique(pc.utf8_lower(texts[:n_rows]).dictionary_encode().indices, return_index=True)[1]
+        if len(distinct) >= _FEWEST_FOR_A_CAP:
+            is_asked |= np.bincount(by_stem[distinct].indices, minlength=len(order)) > _MOST_SHARE * len(distinct)
         kept = np.flatnonzero((~is_asked | literal) & (np.bincount(by_stem[:-1].indices, minlength=len(order)) > 0))
         by_stem = by_stem[:, kept].sorted_indices()
         stopped, asked = (set(words.filter(own).to_pylist()) for own in (is_stop, is_asked[stem_of]))
