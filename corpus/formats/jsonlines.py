@@ -237,7 +237,7 @@ def _rows_in(value: Any, request: Request, file: File) -> list[Any]:
     titles = [cell for name, cell in value.items() if key(name) in TITLES] if isinstance(value, dict) else []
     is_columns = bool(titles) and all(isinstance(cell, dict | list) for cell in value.values())
     if request.results and not is_columns:
-        rows = []  # from titles, results or whole responses
+        rows = list[Any]()  # from titles, results or whole responses
         for row in value if isinstance(value, list) else [value]:
             found = _results_in(row, request, file)
             rows += [{"title": row} if isinstance(row, str) else row] if found is None else found
