@@ -1,10 +1,13 @@
 """Work that needs all of an author's texts in one place."""
 
+import operator
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 from dask import delayed
+from dask.delayed import Delayed
 
 from ..corpus.pieces import batched
 from ..corpus.roster import LENGTH, Roster
@@ -17,10 +20,27 @@ _AUTHOR_BYTES = 1000  # the work that an author costs beyond their text
 Measure = Callable[[Strings, np.ndarray], np.ndarray]  # from texts, and where each author's start, to a row for each
 
 
-def map_authors(runner: Runner, corpus: Counted, roster: Roster, measure: Measure) -> np.ndarray:
-    """A row for each author who has a text in use, in the order of their ids.
+@dataclass(frozen=True)
+class Batch:
+    """Some authors' texts in use, author after author and in the roster's order within each."""
 
-    Authors are batched in the order of their first rows, so in a corpus that is grouped by author little text moves.
+    texts: Delayed
+    rows: np.ndarray  # their places in the corpus
+    bounds: np.ndarray  # where each author's start
+
+
+def map_authors(runner: Runner, corpus: Counted, roster: Roster, measure: Measure) -> np.ndarray:
+    """A row for each author who has a text in use, in the order of their ids."""
+    batches, shared = batch_authors(corpus, roster), delayed(measure, traverse=False)
+    found = runner.compute([delayed(operator.call)(shared, batch.texts, batch.bounds) for batch in batches])
+    authors = np.concatenate([roster.author[batch.rows[batch.bounds[:-1]]] for batch in batches])
+    return np.concatenate(found)[np.argsort(authors)]
+
+
+def batch_authors(corpus: Counted, roster: Roster, weight: int = 1) -> list[Batch]:
+    """In the order of their first rows, so that in a corpus that is grouped by author little text moves.
+
+    A `weight` of two makes the batches half as large.
     """
     rows = roster.order[roster.used[roster.order]]
     starts = np.flatnonzero(np.diff(roster.author[rows], prepend=-1))
@@ -29,14 +49,15 @@ def map_authors(runner: Runner, corpus: Counted, roster: Roster, measure: Measur
     rows = rows[np.argsort(np.repeat(np.argsort(order), n_rows), kind="stable")]
     bounds, firsts = np.r_[0, np.cumsum(n_rows[order])], np.cumsum([0, *corpus.lengths])
 
-    shared, tasks = delayed(measure, traverse=False), []
-    for batch in batched(sizes):
+    batches = []
+    for batch in batched(weight * sizes):
         own = bounds[batch.start : batch.stop + 1]
         wanted = np.sort(rows[own[0] : own[-1]])
         by_part = zip(corpus.parts, firsts, np.split(wanted, np.searchsorted(wanted, firsts[1:-1])), strict=False)
         shares = [delayed(_share)(part, some - first) for part, first, some in by_part if len(some)]
-        tasks.append(delayed(_measure)(shared, np.searchsorted(wanted, rows[own[0] : own[-1]]), own - own[0], *shares))
-    return np.concatenate(runner.compute(tasks))[np.argsort(order)]
+        ordered = rows[own[0] : own[-1]]
+        batches.append(Batch(delayed(_in_order)(np.searchsorted(wanted, ordered), *shares), ordered, own - own[0]))
+    return batches
 
 
 def _share(texts: pa.ChunkedArray, rows: np.ndarray) -> pa.ChunkedArray:
@@ -44,5 +65,5 @@ def _share(texts: pa.ChunkedArray, rows: np.ndarray) -> pa.ChunkedArray:
     return span.filter(np.bincount(rows - rows[0]) > 0)
 
 
-def _measure(measure: Measure, order: np.ndarray, bounds: np.ndarray, *shares: pa.ChunkedArray) -> np.ndarray:
-    return measure(pa.chunked_array([chunk for share in shares for chunk in share.chunks]).take(order), bounds)
+def _in_order(order: np.ndarray, *shares: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pa.chunked_array([chunk for share in shares for chunk in share.chunks]).take(order)

@@ -22,6 +22,7 @@ _ENGINES = {
     "Specht's PNN": ("Numba", "CuPy"),
     "SVM and forest": ("scikit-learn", "cuML"),
     "MLP": ("NumPy", "CuPy"),
+    "n-grams and their SVM": ("Numba", "CuPy"),
     "titles by the paper's method": ("SciPy", "CuPy"),
     "titles by k-means": ("scikit-learn", "cuML"),
 }

@@ -13,7 +13,7 @@ from ..corpus.selection import Selection, as_list
 
 DEFAULT_HOLDOUT = 0.2
 MAX_CLUSTERS, MAX_SETTINGS = 100, 100_000
-MAX_COLORS, MAX_FOLDS, MAX_GROUPS = 32, 100, 1000
+MAX_COLORS, MAX_FOLDS, MAX_GROUPS, MAX_NGRAM = 32, 100, 1000, 8
 COLOR_MODELS = ("nbtree", "nb", "tree", "pnn", "specht", "lookup")
 STYLE_MODELS = ("svm", "mlp", "forest")
 MARGINS = (0.05, 0.3, 1.5)
@@ -205,5 +205,37 @@ class TitlesOptions(StudyOptions):
             f"--clusters is from 1 to {MAX_GROUPS:,}": self.clusters is None or _is_whole(self.clusters, 1, MAX_GROUPS),
             "--clusters does not go with --method paper, which sets its own": not self.clusters
             or self.method != "paper",
+        }
+        self._check(rules)
+
+
+@dataclass(frozen=True, kw_only=True)
+class NgramsOptions(StudyOptions):
+    unit: Literal["author", "document"] = "author"
+    words: Sequence[int] = (1, 2)  # the shortest and the longest, or none
+    chars: Sequence[int] = (3, 5)
+    lowercase: bool = False
+    min_rows: int | None = None  # None here and below: by the input's size
+    max_chars: int | None = None
+    folds: int | None = None
+    cost: float = 1.0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name in ("words", "chars"):
+            object.__setattr__(self, name, [end for end in as_list(getattr(self, name)) if end])
+        are_ranges = all(
+            len(ends) <= 2 and all(_is_whole(end, 1, MAX_NGRAM) for end in ends) and list(ends) == sorted(ends)
+            for ends in (self.words, self.chars)
+        )
+        rules = {
+            "--unit is author or document": self.unit in ("author", "document"),
+            f"--words and --chars take lengths up to {MAX_NGRAM}, such as 3-5, or one of them 0": are_ranges
+            and bool(self.words or self.chars),
+            "--min-rows and --max-chars are at least 1": all(
+                count is None or _is_whole(count, 1, 1 << 30) for count in (self.min_rows, self.max_chars)
+            ),
+            f"--folds is from 2 to {MAX_FOLDS}": self.folds is None or _is_whole(self.folds, 2, MAX_FOLDS),
+            "--cost is above 0, up to 1,000": 0 < self.cost <= 1000,
         }
         self._check(rules)

@@ -18,18 +18,20 @@ from . import activity, runs
 from .assignments import predicted_counts, with_files
 from .colors_model import ColorsModel
 from .lexicon_model import LexiconModel
+from .ngrams_model import NgramsModel
 from .profiles import tally_colors
 from .sides import read_unlabelled, tally
 from .stylometry_model import StylometryModel
 from .winnow_model import WinnowModel
 
 FILES = ("assignments.parquet", "authors.parquet")
-Model = LexiconModel | WinnowModel | ColorsModel | StylometryModel
+Model = LexiconModel | WinnowModel | ColorsModel | StylometryModel | NgramsModel
 _MODELS: dict[str, type[Model]] = {
     "lexicon": LexiconModel,
     "winnow": WinnowModel,
     "colors": ColorsModel,
     "stylometry": StylometryModel,
+    "ngrams": NgramsModel,
 }
 
 

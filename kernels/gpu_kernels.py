@@ -11,6 +11,7 @@ import numpy as np
 from cupyx import jit
 
 from . import characters, relief, specht, winnow, words
+from .ngrams import svm
 from .sparse import Rows
 
 THREADS, _WARP = 128, 32
@@ -76,12 +77,32 @@ def _sum_gaussians(centres: Any, copies: Any, runs: Any, probes: Any, axes: Any,
         specht.sum_gaussians(np.int64(jit.blockIdx.y), probe, centres, copies, runs, probes, axes, sums)
 
 
+def _sweep(
+    spans: Any,
+    columns: Any,
+    counts: Any,
+    tf: Any,
+    scales: Any,
+    norms: Any,
+    signs: Any,
+    order: Any,
+    damping: Any,
+    table: Any,
+    duals: Any,
+    state: Any,
+) -> None:
+    """One warp for each class."""
+    side, lane = np.int64(jit.blockIdx.x), np.int64(jit.threadIdx.x)
+    svm.sweep(side, lane, _WARP, spans, columns, counts, tf, scales, norms, signs, order, damping, table, duals, state)
+
+
 _SHARED: dict[str, tuple[Callable[..., None], types.ModuleType, tuple[Callable[..., Any], ...]]] = {
     "fold": (_fold, words, words.RULE),
     "match": (_match, characters, (characters.match,)),
     "winnow": (_read_streams, winnow, (lanes_sum, lanes_wait, winnow.update, winnow.read_stream)),
     "relief": (_add_distances, relief, (relief.add_distances,)),
     "specht": (_sum_gaussians, specht, (specht.falling, specht.sum_gaussians)),
+    "svm": (_sweep, svm, (lanes_sum, lanes_wait, svm.sweep)),
 }
 
 
@@ -124,3 +145,7 @@ def add_all_distances(*arrays: Any) -> None:
 def sum_all_gaussians(*arrays: Any) -> None:
     n_runs, n_probes = arrays[-1].shape
     kernel("specht")[(-(-n_probes // THREADS), n_runs), THREADS](*arrays)
+
+
+def sweep_all(*arrays: Any) -> None:
+    kernel("svm")[len(arrays[-1]), _WARP](*arrays)

@@ -45,10 +45,10 @@ class Rows:
         """Whether no entry is zero, and no row gives a column twice."""
         return _is_tidy(self.indptr, self.columns, self.counts, n_columns)
 
-    def narrowed(self) -> "Rows":
-        """With 16-bit columns, which the caller knows to be enough, and 16-bit counts unless one is larger."""
+    def narrowed(self, columns: bool = True) -> "Rows":
+        """With 16-bit counts unless one is larger, and 16-bit `columns` where the caller knows them to be enough."""
         counts = self.counts.astype(np.uint16 if self.counts.max(initial=0) < 1 << 16 else np.uint32)
-        return Rows(self.indptr, self.columns.astype(np.uint16, copy=False), counts)
+        return Rows(self.indptr, self.columns.astype(np.uint16, copy=False) if columns else self.columns, counts)
 
     def take(self, rows: np.ndarray) -> "Rows":
         lengths = self.indptr[rows + 1] - self.indptr[rows]

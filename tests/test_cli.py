@@ -12,7 +12,14 @@ from pathlib import Path
 import pytest
 
 from sociolect.jobs.cli import commands
-from sociolect.jobs.options import ColorsOptions, LexiconOptions, StylometryOptions, TitlesOptions, WinnowOptions
+from sociolect.jobs.options import (
+    ColorsOptions,
+    LexiconOptions,
+    NgramsOptions,
+    StylometryOptions,
+    TitlesOptions,
+    WinnowOptions,
+)
 from sociolect.kernels.engines import gpu_problem
 
 ROOT = Path(__file__).parent.parent
@@ -116,6 +123,7 @@ def test_a_workers_error_has_no_traceback(demo):
         (commands.colors, ColorsOptions),
         (commands.stylometry, StylometryOptions),
         (commands.titles, TitlesOptions),
+        (commands.ngrams, NgramsOptions),
     ],
 )
 def test_every_option_is_in_the_command_and_in_the_manual(command, options):

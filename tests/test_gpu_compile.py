@@ -14,6 +14,7 @@ ARGUMENTS = {
     "match": "u1:1 i8:1 i8:2 u2:1 i8:1 ?:0",
     "winnow": "i8:1 u2:1 u2:1 i8:1 i4:1 f8:2 f8:3 i8:1 f8:3",
     "relief": "i8:1 i4:1 f8:1 f8:2 f8:2",
+    "svm": "i8:3 i4:1 u2:1 f4:1 f8:2 f8:1 f8:2 i8:1 f8:0 f4:3 f8:2 f8:2",
     "specht": "f8:2 f8:1 i8:1 f8:2 i8:1 f8:2",
 }
 

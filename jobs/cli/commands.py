@@ -357,6 +357,48 @@ def titles(
     display.titles(result, output)
 
 
+@app.command(epilog="Example: sociolect ngrams tweets.csv --label gender -o run/")
+def ngrams(
+    inputs: p.Inputs,
+    label: Annotated[str, option("Input", p.LABEL_HELP, metavar="COLUMN")],
+    text: p.Text = None,
+    author: p.Author = None,
+    where: p.Where = None,
+    bins: p.Bins = None,
+    max_per_author: p.MaxPerAuthor = None,
+    keep_duplicates: p.KeepDuplicates = False,
+    encoding: p.Encoding = None,
+    sheet: p.Sheet = None,
+    unit: Annotated[Literal["author", "document"], option("Features", "What the model learns from.")] = "author",
+    words: Annotated[str, option("Features", "Lengths of word n-grams; 0 is none.", metavar="A-B")] = "1-2",
+    chars: Annotated[str, option("Features", "Lengths of character n-grams; 0 is none.", metavar="A-B")] = "3-5",
+    lowercase: Annotated[bool, option("Features", "Ignore letter case.", "--lowercase")] = False,
+    min_rows: Annotated[
+        int | None, option("Features", "Units that must have an n-gram.", show_default="2 to 10")
+    ] = None,
+    max_chars: Annotated[
+        int | None, option("Features", "Of a unit's text, for character n-grams.", show_default="150 MB in all")
+    ] = None,
+    cost: Annotated[float, option("Model", "The SVM's C.")] = 1.0,
+    folds: Annotated[int | None, option("Model", "For cross-validation.", show_default="10, or 5 if large")] = None,
+    test: Annotated[str | None, option("Model", "Score this labelled corpus instead.", metavar="INPUT")] = None,
+    seed: Annotated[int, option("Model", "Fixes the folds and the order of training.")] = 0,
+    output: p.Output = Path("sociolect-ngrams"),
+    overwrite: p.Overwrite = False,
+    note: p.Note = "",
+    backend: p.Backend = "auto",
+    workers: p.Workers = None,
+    scheduler: p.Scheduler = None,
+) -> None:
+    """Fit the most accurate model here: a linear SVM on word and character n-grams."""
+    given = p.job_arguments(locals())
+    with display.progress() as progress:
+        from .. import ngrams as job
+
+        result = job.run(**given, progress=progress)
+    display.ngrams(result, output)
+
+
 @app.command()
 def predict(
     run_folder: Annotated[Path, typer.Argument(metavar="RUN_DIR", help="The folder of a finished run.")],

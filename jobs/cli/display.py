@@ -138,6 +138,20 @@ def titles(result: Any, folder: Path) -> None:
     _say(f"Report: {folder / 'report.html'}")
 
 
+def ngrams(result: Any, folder: Path) -> None:
+    _corpora(result.summary)
+    tops: dict[str, list[str]] = {}
+    for row in result.features.to_pylist():
+        tops.setdefault(row["class"], []).append(repr(row["ngram"]))
+    _table(("Class", "Strongest"), [(name, " ".join(own[:6])) for name, own in tops.items()], most=_SHOWN_CLASSES)
+    _table(
+        ("Per", *_SCORE_HEADINGS),
+        [(s["unit"], *_score_cells(s)) for s in result.summary["scores"] if s["metric"] == "accuracy"],
+    )
+    _say(f"N-grams: {sum(result.summary['features'].values()):,}.")
+    _say(f"Report: {folder / 'report.html'}")
+
+
 def stream(summary: dict[str, Any], folder: Path | None) -> None:
     """On standard error, since the answers have standard output."""
     tally = summary["stream"]

@@ -50,6 +50,7 @@ def job_arguments(given: dict[str, Any]) -> dict[str, Any]:
     """A command's parameters, with those that were typed as comma-separated text taken apart."""
     parsed: dict[str, Any] = {"where": _conditions(given["where"])} if "where" in given else {}
     parsed |= {name: given[name].split(",") if given[name] else [] for name in _NAME_LISTS if name in given}
+    parsed |= {name: _lengths(name, given[name]) for name in ("words", "chars") if name in given}
     return given | parsed | {name: _numbers(name, given[name]) for name in _NUMBER_LISTS if name in given}
 
 
@@ -68,3 +69,10 @@ def _numbers(name: str, typed: str | None) -> list[float]:
         return [float(number) for number in typed.split(",")] if typed else []
     except ValueError:
         raise InputError(f"--{name} takes numbers such as {_NUMBER_LISTS[name]}, not {typed!r}.") from None
+
+
+def _lengths(name: str, typed: str) -> list[int]:
+    try:
+        return [int(end) for end in typed.split("-")]
+    except ValueError:
+        raise InputError(f"--{name} takes lengths such as 3-5, or 0 for none, not {typed!r}.") from None

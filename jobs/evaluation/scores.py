@@ -76,3 +76,13 @@ def _wilson(share: float, n: int) -> np.ndarray:
     slack = Z_95**2 / n
     margin = np.sqrt(slack * share * (1 - share) + slack**2 / 4)
     return np.clip((share + slack / 2 + np.array([-margin, margin])) / (1 + slack), 0, 1)
+
+
+def reliability(sureness: np.ndarray, is_right: np.ndarray) -> list[dict[str, Any]]:
+    """By tenths of probability: how many answers there are, how sure they are, and how often right."""
+    tenths = np.minimum(10 * sureness, 9).astype(int)
+    members = (tenths == tenth for tenth in np.unique(tenths))
+    return [
+        {"n": int(own.sum()), "probability": float(sureness[own].mean()), "right": float(is_right[own].mean())}
+        for own in members
+    ]

@@ -46,6 +46,10 @@ def colour(number: int) -> str:
     return _COLOURS[number] if number < len(_COLOURS) else f"hsl({number * 137.5 % 360:.0f} 55% 42%)"
 
 
+def visible(ngram: str) -> str:
+    return "".join("␣" if c == " " else c if c.isprintable() else repr(c)[1:-1] for c in ngram)
+
+
 def fill(template: str, **values: Any) -> str:
     """Render a template of this folder. Every value is escaped."""
     environment = jinja2.Environment(

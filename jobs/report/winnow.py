@@ -5,7 +5,7 @@ from typing import Any
 import pyarrow as pa
 
 from ..winnow_model import WinnowModel
-from .page import HIGH, WIDE, Axis, fill
+from .page import HIGH, WIDE, Axis, fill, visible
 
 _SHOWN_FEATURES, _SHOWN_CLASSES = 100, 8
 
@@ -65,5 +65,4 @@ def _heat_map(tuning: pa.Table, setting: dict[str, Any]) -> dict[str, Any]:
 
 def _feature(row: dict[str, Any], sizes: dict[str, int]) -> dict[str, Any]:
     favoured = max(sizes, key=lambda name: row[f"count_{name}"] / max(1, sizes[name]))
-    shown = "".join("␣" if c == " " else c if c.isprintable() else repr(c)[1:-1] for c in row["ngram"])
-    return row | {"shown": shown, "favoured": favoured}
+    return row | {"shown": visible(row["ngram"]), "favoured": favoured}

@@ -9,6 +9,7 @@ from .colors import (
     SpechtClassifier,
 )
 from .lexicon import EMClusterer, ThresholdClassifier, WordListShares, WordVectorizer
+from .ngrams import NgramVectorizer
 from .selectors import CFSSelector, RankerSelector
 from .style import ForestClassifier, MLPClassifier, StyleScaler, StyleVectorizer, SVMClassifier
 from .titles import TitleClusterer
@@ -24,6 +25,7 @@ __all__ = [
     "LookupClassifier",
     "MLPClassifier",
     "NBTreeClassifier",
+    "NgramVectorizer",
     "PNNClassifier",
     "RankerSelector",
     "SVMClassifier",

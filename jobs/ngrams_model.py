@@ -1,0 +1,110 @@
+"""What a run of `ngrams` saves: its n-grams, their idf and weights, and the calibration of its margins."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+import pyarrow as pa
+from dask import delayed
+
+from ..cluster.authors import Batch, batch_authors
+from ..cluster.partitions import Counted, Keep
+from ..cluster.runner import Runner
+from ..corpus.roster import Roster
+from ..kernels.buffers import Strings
+from ..kernels.calibration import Calibration
+from ..kernels.engines import Backend, use_gpu
+from ..kernels.ngrams.counting import GPU_BYTES
+from ..kernels.ngrams.recipe import Recipe
+from ..kernels.ngrams.svm import Blocks, SparseSVM
+from ..kernels.sparse import Rows
+from .assignments import author_means, identities, named
+from .runs import FORMAT
+
+
+@dataclass(frozen=True)
+class Units:
+    """The rows of the matrix, batch after batch: authors, or documents."""
+
+    rows: np.ndarray  # of the corpus: the document, or one of the author's
+    authors: np.ndarray
+
+    @classmethod
+    def of(cls, batches: list[Batch], roster: Roster, per_document: bool) -> "Units":
+        rows = np.concatenate([batch.rows if per_document else batch.rows[batch.bounds[:-1]] for batch in batches])
+        return cls(rows, roster.author[rows])
+
+
+@dataclass(frozen=True)
+class NgramsModel:
+    classes: list[str]
+    recipe: Recipe
+    ngrams: list[pa.Array]  # by block
+    svm: SparseSVM
+    calibrations: dict[str, Calibration]  # by unit
+    columns: dict[str, str | None]  # the run's --text, --author and --label
+    confusion: dict[str, Any]  # by unit: true by predicted class, where scored
+
+    keeps: ClassVar[Keep] = "texts"
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "format": FORMAT,
+            "job": "ngrams",
+            **{name: getattr(self, name) for name in ("classes", "columns", "confusion")},
+            "recipe": asdict(self.recipe),
+            "calibrations": {unit: own.to_json() for unit, own in self.calibrations.items()},
+            "svm": self.svm.to_json(),
+            "ngrams": [block.to_pylist() for block in self.ngrams],
+        }
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> "NgramsModel":
+        recipe, svm, classes = Recipe(**saved["recipe"]), SparseSVM.from_json(saved["svm"]), saved["classes"]
+        ngrams = [pa.array(block, pa.large_string()) for block in saved["ngrams"]]
+        n_columns, n_sides = sum(map(len, ngrams)), 1 if len(classes) == 2 else len(classes)
+        shapes = svm.idf.shape, svm.weights.shape, svm.biases.shape, svm.lengths.shape, len(ngrams)
+        if shapes != ((n_columns,), (n_columns, n_sides), (n_sides,), (len(recipe.blocks),), len(recipe.blocks)):
+            raise ValueError("its weights do not match its n-grams and classes")
+        units = ["author", *["document"] * recipe.per_document]
+        calibrations = {unit: Calibration.from_json(saved["calibrations"][unit]) for unit in units}
+        return cls(classes, recipe, ngrams, svm, calibrations, saved["columns"], saved["confusion"])
+
+    def predict(self, runner: Runner, corpus: Counted, roster: Roster) -> tuple[pa.Table, pa.Table]:
+        with runner.stage("assign") as stage:
+            batches, model = batch_authors(corpus, roster), delayed(self, traverse=False)
+            tasks = [model.margins(batch.texts, batch.bounds, runner.backend, corpus.n_bytes) for batch in batches]
+            found, engines = zip(*runner.compute(tasks), strict=True)
+            stage.engines.update(engines)
+            units, margins = Units.of(batches, roster, self.recipe.per_document), np.concatenate(found)
+            by_unit = {"author": author_means(margins, units.authors)[0], "document": margins}
+            return self.assignments(
+                roster, units, {n: own.probabilities(by_unit[n]) for n, own in self.calibrations.items()}
+            )
+
+    def margins(self, texts: Strings, bounds: np.ndarray, backend: Backend, n_bytes: int) -> tuple[np.ndarray, str]:
+        gpu, blocks, first = use_gpu(backend, n_bytes >= GPU_BYTES), [], 0
+        for counts, known in zip(self.recipe.count(texts, bounds, gpu), self.ngrams, strict=True):
+            rows = counts.select(known)
+            blocks.append(Rows(rows.indptr, rows.columns + first, rows.counts))
+            first += len(known)
+        return self.svm.margins(Blocks.of(blocks), np.arange(len(blocks[0]))), "cupy" if gpu else "numba"
+
+    def assignments(
+        self, roster: Roster, units: Units, probabilities: dict[str, np.ndarray], held: np.ndarray | None = None
+    ) -> tuple[pa.Table, pa.Table]:
+        """A row in use has its own answer if there is one, and any other row its author's."""
+        (by_row, by_author), of_authors = identities(roster, held), probabilities["author"]
+        of_ids = np.full((len(roster.ids), len(self.classes)), np.nan)
+        of_ids[np.unique(units.authors)] = of_authors
+        of_rows = of_ids[roster.author]
+        if self.recipe.per_document:
+            of_rows[units.rows] = probabilities["document"]
+        return pa.table(by_row | self._columns(of_rows)), pa.table(by_author | self._columns(of_authors))
+
+    def _columns(self, probabilities: np.ndarray) -> dict[str, Any]:
+        columns = zip(self.classes, probabilities.T.copy(), strict=True)
+        answers = np.where(np.isnan(probabilities[:, 0]), -1, probabilities.argmax(1))
+        return {f"probability_{n}": pa.array(own, from_pandas=True) for n, own in columns} | {
+            "predicted": named(self.classes, answers)
+        }

@@ -1,0 +1,53 @@
+"""One vocabulary for many partitions: `split` each by a hash, `combine` each shard, then `renumber` each partition.
+
+An n-gram's rows are counted over the whole corpus, but no step holds more than a shard of its n-grams.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from ..counting import WordCounts, hash_each
+from ..sparse import Rows
+
+
+@dataclass(frozen=True)
+class Share:
+    """A partition's n-grams of one shard."""
+
+    ngrams: pa.Array
+    n_rows: np.ndarray
+
+
+def split(counts: WordCounts, n_shards: int) -> tuple[Rows, list[Share]]:
+    """The rows come back with their columns numbered shard after shard."""
+    shards = ((hash_each(counts.words) >> np.uint64(32)) % np.uint64(n_shards)).astype(np.uint16)
+    order, places = np.argsort(shards, kind="stable"), np.empty(len(shards), np.int32)
+    places[order] = np.arange(len(order), dtype=np.int32)
+    n_rows = np.bincount(counts.rows.columns, minlength=len(order)).astype(np.int32)
+    parts = np.split(order, np.cumsum(np.bincount(shards, minlength=n_shards))[:-1])
+    rows = Rows(counts.rows.indptr, places[counts.rows.columns], counts.rows.counts)
+    return rows, [Share(counts.words.take(own), n_rows[own]) for own in parts]
+
+
+def combine(shares: Sequence[Share], min_rows: int) -> tuple[pa.Array, list[np.ndarray]]:
+    """The shard's n-grams that are in `min_rows` rows, and for each share, its n-grams' places among them or -1."""
+    encoded = pa.concat_arrays([share.ngrams for share in shares]).dictionary_encode()
+    numbers = encoded.indices.to_numpy()
+    n_rows = np.bincount(numbers, np.concatenate([share.n_rows for share in shares]))
+    is_kept = n_rows >= min_rows
+    kept, places = encoded.dictionary.filter(is_kept), np.full(len(is_kept), -1, np.int32)
+    # The commonest lie together, and so stay in a CPU's cache. A hash settles the rest, whatever the partitioning.
+    order = np.argsort(
+        (63 - np.log2(n_rows[is_kept])).astype(np.uint64) << np.uint64(58) | hash_each(kept) >> np.uint64(6)
+    )
+    places[np.flatnonzero(is_kept)[order]] = np.arange(len(order))
+    return kept.take(order), np.split(places[numbers], np.cumsum([len(share.ngrams) for share in shares])[:-1])
+
+
+def renumber(rows: Rows, places: Sequence[np.ndarray], firsts: Sequence[int]) -> Rows:
+    """`places` are from each shard's `combine`, and `firsts` where its n-grams start in the whole vocabulary."""
+    targets = np.concatenate([np.where(own < 0, -1, own + first) for own, first in zip(places, firsts, strict=True)])
+    return rows.move(targets)

@@ -1,0 +1,48 @@
+"""Which n-grams describe an author or a document."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow.compute as pc
+
+from ..buffers import Strings
+from ..characters import evened
+from ..counting import WordCounts
+from .counting import Analyzer
+
+_LONGER_WORDS = 0.7  # the length of a block of word n-grams, beside that of those one word shorter
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Each length of n-gram is a block. Character n-grams are from a row's first `most_characters`."""
+
+    words: list[int]  # the shortest and the longest, or none
+    characters: list[int]
+    lowercase: bool
+    most_characters: int
+    per_document: bool
+
+    @property
+    def blocks(self) -> list[tuple[str, int]]:
+        ranges = (("word", self.words), ("char", self.characters))
+        return [(symbol, n) for symbol, ends in ranges if ends for n in range(ends[0], ends[-1] + 1)]
+
+    @property
+    def lengths(self) -> np.ndarray:
+        """The shortest word n-grams have length 1, and so have those of characters together."""
+        is_char = np.array([symbol == "char" for symbol, _ in self.blocks])
+        return np.where(is_char, max(1, is_char.sum()) ** -0.5, _LONGER_WORDS ** np.arange(len(is_char)))
+
+    def count(self, texts: Strings, bounds: np.ndarray, gpu: bool = False) -> Iterator[WordCounts]:
+        """`bounds` are where each author's texts start."""
+        texts, bounds = evened(texts.fill_null("")), np.arange(len(texts) + 1) if self.per_document else bounds
+        if self.words:
+            yield from Analyzer("word", self.words[0], self.words[-1], self.lowercase).count(texts, bounds, gpu)
+        if self.characters:
+            before = np.r_[0, np.cumsum(pc.utf8_length(texts))]
+            is_kept = before[:-1] - np.repeat(before[bounds[:-1]], np.diff(bounds)) < self.most_characters
+            texts = pc.utf8_slice_codeunits(texts.filter(is_kept), 0, self.most_characters)
+            analyzer = Analyzer("char", self.characters[0], self.characters[-1], self.lowercase)
+            yield from analyzer.count(texts, np.r_[0, np.cumsum(is_kept)][bounds], gpu)
