@@ -23,7 +23,7 @@ from ..kernels import color, themes
 from ..kernels.boosting import Boosted
 from ..kernels.engines import Backend
 from ..kernels.points import crosstab
-from . import runs
+from . import likeness, runs
 from .assignments import with_files
 from .colors_grid import Outcome, omissions, plan, run_grid
 from .colors_model import ColorsModel
@@ -84,6 +84,7 @@ def run(
         open_runner(backend, workers, scheduler, progress) as runner,
     ):
         sides = read_sides(runner, pieces["inputs"], pieces.get("test"), options, 0, options.seed, "colors")
+        sketch = output and likeness.sketch(runner, sides.corpus, sides.roster, sides.training)
         slots = tally_colors(sides.corpus, sides.roster, list(sides.tallies.values()), list(dict(wanted)))
         profiles, classes = (
             Profiles.of(runner, sides.corpus, slots, options.bits, options.rounding),
@@ -125,7 +126,7 @@ def run(
     )
     if output is not None:
         report = functools.partial(render, summary, *tables, model)
-        contents = (*tables, assignments, authors, model.to_json(), report)
+        contents = (*tables, assignments, authors, runs.model_file(model, sketch), report)
         runs.write_folder(output, overwrite, dict(zip(FILES, contents, strict=True)), summary)
     return Result(summary, *tables, assignments, authors, model)
 

@@ -24,7 +24,7 @@ from ..corpus.sources import Sources, names_of
 from ..kernels.engines import Backend
 from ..kernels.points import crosstab
 from ..kernels.wordlists import ListRule, word_table
-from . import runs
+from . import likeness, runs
 from .assignments import predicted_counts, with_files
 from .evaluation.scores import accuracy
 from .lexicon_model import UNITS, LexiconModel, Sample, UnitModel, fit_unit, samples
@@ -92,6 +92,7 @@ def run(
         if target is not None:  # first, so that a fault in the smaller corpus shows at once
             corpus, roster = read_unlabelled(runner, pieces["target"], "count target")
         sides = read_sides(runner, pieces["inputs"], pieces.get("test"), options, options.holdout or 0, options.seed)
+        sketch = output and likeness.sketch(runner, sides.corpus, sides.roster, sides.training)
         classes, tallies = sides.roster.classes, dict(sides.tallies)
 
         with runner.stage("lists", "numba"):
@@ -149,7 +150,7 @@ def run(
     )
     if output is not None:
         report = functools.partial(render, summary, words, model, {u: s.on_lists(own) for u, s in clustered.items()})
-        contents = (words, assignments, authors, model.to_json(), report)
+        contents = (words, assignments, authors, runs.model_file(model, sketch), report)
         runs.write_folder(output, overwrite, dict(zip(FILES, contents, strict=True)), summary)
     return Result(summary, words, assignments, authors, model)
 

@@ -25,7 +25,7 @@ from ..kernels.engines import Backend, use_gpu
 from ..kernels.ngrams.recipe import Recipe
 from ..kernels.ngrams.svm import Blocks, SparseSVM
 from ..kernels.points import crosstab
-from . import runs
+from . import likeness, runs
 from .assignments import author_means, with_files
 from .evaluation.scores import accuracy, class_means, reliability
 from .evaluation.split import fold_of
@@ -92,6 +92,7 @@ def run(
         open_runner(backend, workers, scheduler, progress) as runner,
     ):
         sides = read_sides(runner, pieces["inputs"], pieces.get("test"), options, 0, options.seed, "texts")
+        sketch = output and likeness.sketch(runner, sides.corpus, sides.roster, sides.training)
         roster, (options, recipe) = sides.roster, _settle(options, sides)
         with runner.stage("n-grams") as stage:
             batches = batch_authors(sides.corpus, roster, weight=2)
@@ -142,7 +143,13 @@ def run(
         features={f"{symbol} {n}": len(own) for (symbol, n), own in zip(recipe.blocks, ngrams, strict=True)},
     )
     if output is not None:
-        contents = features, assignments, authors, model.to_json, functools.partial(render, summary, features, model)
+        contents = (
+            features,
+            assignments,
+            authors,
+            runs.model_file(model, sketch),
+            functools.partial(render, summary, features, model),
+        )
         runs.write_folder(output, overwrite, dict(zip(FILES, contents, strict=True)), summary)
     return Result(summary, features, assignments, authors, model)
 

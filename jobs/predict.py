@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from ..cluster.runner import Progress, open_runner
@@ -14,9 +15,10 @@ from ..corpus.errors import some
 from ..corpus.selection import Selection, as_list
 from ..corpus.sources import Sources, names_of, open_corpus
 from ..kernels.engines import Backend
-from . import activity, runs
+from . import activity, likeness, runs
 from .assignments import predicted_counts, with_files
 from .colors_model import ColorsModel
+from .evaluation.shares import corrected_shares
 from .lexicon_model import LexiconModel
 from .ngrams_model import NgramsModel
 from .profiles import tally_colors
@@ -46,10 +48,17 @@ class Result:
 
 def load_model(run_folder: runs.Folder) -> Model:
     """The model of a finished run."""
+    return _load(run_folder)[0]
+
+
+def _load(run_folder: runs.Folder) -> tuple[Model, dict[str, Any] | None]:
+    """And the sketch of its corpus, if it has one."""
     path = Path(run_folder, "model.json").expanduser()
     saved = runs.read_json(path)
     try:
-        return _MODELS[saved["job"]].from_json(saved)
+        if sketch := saved.get("sketch"):
+            likeness.differences(sketch, sketch | {"buckets": sketch["buckets"][:2]}, "author")
+        return _MODELS[saved["job"]].from_json(saved), sketch
     except (KeyError, TypeError, AttributeError, ValueError, IndexError) as error:
         raise InputError(f"{path} is damaged: {error!r}.") from None
 
@@ -71,7 +80,7 @@ def run(
     progress: Progress | None = None,
 ) -> Result:
     """Give every row and author a class by the saved model. Nothing is refitted."""
-    model, selection = load_model(run_folder), Selection(text=text, author=author, encoding=encoding, sheet=sheet)
+    (model, known), selection = _load(run_folder), Selection(text=text, author=author, encoding=encoding, sheet=sheet)
     request = replace(Request.of(selection), preferred=(model.columns["text"], model.columns["author"]))
     if isinstance(model, ColorsModel):
         request = model.request(request, as_list(colors))
@@ -96,6 +105,7 @@ def run(
             model.measures.check_language(runner, corpus, roster.order[roster.used[roster.order]], read["notes"])
         by_row, by_author = model.predict(runner, corpus, roster)
         tables = with_files(by_row, corpus.rows), by_author
+        sketches = known and (known, likeness.sketch(runner, corpus, roster, roster.used))
 
     options = {"run": names_of(run_folder)[0], "inputs": names_of(inputs), "text": text, "author": author}
     summary = runs.summarise(
@@ -104,7 +114,45 @@ def run(
         runner,
         input=read,
         predicted=predicted_counts(tables[0]),
+        **_shares(model, *tables, read["rows_are_authors"], sketches),
     )
     if output is not None:
         runs.write_folder(output, overwrite, dict(zip(FILES, tables, strict=True)), summary)
     return Result(summary, *tables)
+
+
+def _shares(
+    model: Model, by_row: pa.Table, by_author: pa.Table, rows_are_authors: bool, sketches: Any
+) -> dict[str, Any]:
+    """Of the authors, or of the documents where each stands alone and the model was scored on documents."""
+    tables = {
+        unit: np.array(own.get("em", []) if isinstance(own, dict) else own) for unit, own in model.confusion.items()
+    }
+    unit = "document" if rows_are_authors and "document" in tables else "author"
+    confusion = tables.get(unit, tables.get("document", np.empty(0)))  # an author's colours are as one profile's
+    if confusion.shape != (len(model.classes),) * 2 or not confusion.any(axis=1).all():
+        return {
+            "shares": {},
+            "shares_warnings": ["There are no shares: the run did not score every class on held-out authors."],
+        }
+    answers = by_row["predicted"].filter(by_row["dropped"].is_null()) if unit == "document" else by_author["predicted"]
+    counts = {row["values"]: row["counts"] for row in answers.value_counts().to_pylist()}
+    called = np.array([counts.get(name, 0) for name in model.classes])
+    found = corrected_shares(confusion, called).T.tolist()
+    warnings = (
+        likeness.differences(sketches[0], sketches[1], unit)
+        if sketches
+        else ["The model holds no sketch of its corpus to compare this one with."]
+    )
+    if any(count and high < 1e-6 for count, (_, _, high) in zip(called, found, strict=True)):
+        warnings.append("No mix of the classes gives these answers at the error rates that the run measured.")
+    if warnings and sketches:
+        warnings.insert(0, "This corpus is too unlike the training one for the shares and their intervals to hold.")
+    return {
+        "shares": {
+            name: dict(zip(("value", "low", "high"), own, strict=True)) | {"uncorrected": float(raw)}
+            for name, own, raw in zip(model.classes, found, called / called.sum(), strict=True)
+        },
+        "shares_unit": unit,
+        "shares_warnings": warnings,
+    }

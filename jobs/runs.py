@@ -6,7 +6,7 @@ import importlib.metadata
 import json
 import os
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -38,6 +38,11 @@ def summarise(job: str, options: Mapping[str, Any], runner: Runner | None, **fin
         **findings,
         "stages": [stage.summary() for stage in runner.stages] if runner else [],
     }
+
+
+def model_file(model: Any, sketch: Any) -> Callable[[], dict[str, Any]]:
+    """What `model.json` holds: the model, and a sketch of its corpus that `predict` compares others with."""
+    return lambda: model.to_json() | {"sketch": sketch}
 
 
 def read_json(path: Path) -> dict[str, Any]:

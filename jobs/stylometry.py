@@ -28,7 +28,7 @@ from ..kernels.engines import Backend
 from ..kernels.style.dictionary import is_symbol, is_word
 from ..kernels.style.features import Style
 from ..kernels.style.tagging import CLASS_OF, Tagger, tags_in
-from . import activity, runs
+from . import activity, likeness, runs
 from .assignments import with_files
 from .evaluation.split import fold_of
 from .options import StylometryOptions
@@ -87,6 +87,7 @@ def run(
         open_runner(backend, workers, scheduler, progress) as runner,
     ):
         sides = read_sides(runner, pieces["inputs"], pieces.get("test"), options, 0, options.seed, "texts")
+        sketch = output and likeness.sketch(runner, sides.corpus, sides.roster, sides.training)
         roster, measures = sides.roster, _choose_features(runner, sides, options, own_lists, own_tags)
         features, measured = measures.features, measures.of(runner, sides.corpus, roster)
         sides.corpus.parts.clear()  # the models need the memory
@@ -121,7 +122,11 @@ def run(
     )
     if output is not None:
         report = functools.partial(render, summary, effects, roster.classes)
-        contents = zip(FILES, (table, effects, assignments, by_author, model and model.to_json, report), strict=True)
+        contents = zip(
+            FILES,
+            (table, effects, assignments, by_author, model and runs.model_file(model, sketch), report),
+            strict=True,
+        )
         runs.write_folder(output, overwrite, {name: own for name, own in contents if own is not None}, summary)
     return Result(summary, table, effects, assignments, by_author, model)
 

@@ -32,7 +32,7 @@ from ..kernels.points import crosstab
 from ..kernels.ranking import Ranking
 from ..kernels.sparse import Rows
 from ..kernels.winnow import AVERAGED, Learner, Setting, decide
-from . import runs
+from . import likeness, runs
 from .assignments import author_means, with_files
 from .evaluation.scores import accuracy, class_means
 from .options import WinnowOptions
@@ -104,6 +104,7 @@ def run(
     ):
         holdout = options.holdout or 0
         sides = read_sides(runner, pieces["inputs"], pieces.get("test"), options, holdout, options.seed, keep="texts")
+        sketch = output and likeness.sketch(runner, sides.corpus, sides.roster, sides.training)
         stream, classes = Shuffled.of(sides, options.seed), sides.roster.classes
 
         with runner.stage("n-grams", "numba"):
@@ -154,7 +155,7 @@ def run(
         curves = {key: outcome.curve for key, outcome in outcomes.items()}
         sizes = np.bincount(stream.labels[: stream.n_training], minlength=len(classes)).tolist()
         report = functools.partial(render, summary, features, tuning, model, curves, sizes)
-        contents = (features, rankings, tuning, assignments, authors, model.to_json(), report)
+        contents = (features, rankings, tuning, assignments, authors, runs.model_file(model, sketch), report)
         runs.write_folder(output, overwrite, dict(zip(FILES, contents, strict=True)), summary)
     return Result(summary, features, rankings, tuning, assignments, authors, model)
 

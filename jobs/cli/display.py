@@ -166,6 +166,13 @@ def stream(summary: dict[str, Any], folder: Path | None) -> None:
 def prediction(summary: dict[str, Any], folder: Path) -> None:
     _tally("Input", summary["input"])
     _predicted(summary)
+    shares = [
+        (name, f"{own['uncorrected']:.1%}", f"{own['value']:.1%}", f"{100 * own['low']:.1f}-{own['high']:.1%}")
+        for name, own in summary["shares"].items()
+    ]
+    _table(("Class", f"Of {summary.get('shares_unit')}s, called so", "Corrected share", "95% interval"), shares)
+    for warning in summary["shares_warnings"]:
+        _say(warning, style="bold yellow")
     _say(f"Assignments: {folder / 'assignments.parquet'}")
 
 

@@ -1,0 +1,80 @@
+"""Whether a new corpus is like the one that a model's errors were measured on.
+
+A run saves a sketch of its corpus: how much each unit wrote, and how each class's words fall into hashed buckets.
+"""
+
+from typing import Any
+
+import numpy as np
+from dask import delayed
+
+from ..cluster.graphs import tree
+from ..cluster.partitions import WORDS, Counted
+from ..cluster.runner import Runner
+from ..corpus.roster import FINGERPRINT, LENGTH, Roster
+from ..kernels.counting import WordCounts, count_words, hash_each
+from ..kernels.points import crosstab
+
+_BUCKETS, _SAMPLED_AUTHORS, _ROWS_EACH = 512, 2000, 2
+_MOST_RATIO, _MOST_DISTANCE = 2.0, 0.12
+
+
+def sketch(runner: Runner, corpus: Counted, roster: Roster, among: np.ndarray) -> dict[str, Any]:
+    """Of the rows `among`. Each class has two halves of its authors, whose difference shows what chance does."""
+    rows, rng = roster.order[among[roster.order]], np.random.default_rng(0)
+    starts = np.flatnonzero(np.diff(roster.author[rows], prepend=-1))
+    sizes, lengths = np.diff(starts, append=len(rows)), corpus.rows[LENGTH].to_numpy()[rows].astype(np.int64)
+    chosen, groups = rng.permutation(len(starts))[:_SAMPLED_AUTHORS], np.full(len(among), -1)
+    for turn in range(_ROWS_EACH * _SAMPLED_AUTHORS // len(chosen)):
+        if not len(own := np.flatnonzero(sizes[chosen] > turn)):
+            break
+        taken = rows[starts[chosen[own]] + turn]
+        groups[taken] = 2 * roster.label[taken].clip(0) + own % 2
+    n_groups = 2 * max(1, len(roster.classes))
+    if WORDS not in corpus.rows.column_names:  # colours, whose palettes stand in for words
+        buckets = (corpus.rows[FINGERPRINT].to_numpy()[groups >= 0] >> np.uint64(40)).astype(int) % _BUCKETS
+        return {"bytes": {}, "buckets": crosstab(groups[groups >= 0], buckets, n_groups, _BUCKETS).tolist()}
+    parts = [delayed(_buckets)(*part, n_groups) for part in zip(corpus.parts, corpus.split(groups), strict=True)]
+    typical = {"document": float(np.median(lengths)), "author": float(np.median(np.add.reduceat(lengths, starts)))}
+    return {"bytes": typical, "buckets": runner.compute([tree(sum, parts)])[0].round(4).tolist()}
+
+
+def _buckets(part: Any, groups: np.ndarray, n_groups: int) -> np.ndarray:
+    """Every sampled row weighs the same, however long."""
+    taken = np.flatnonzero(groups >= 0)
+    if isinstance(part, WordCounts):
+        words, rows = part.words, part.rows.take(taken)
+    else:
+        counts = count_words(part.filter(groups >= 0))
+        words, rows = counts.words, counts.rows
+    met, columns = np.unique(rows.columns, return_inverse=True)
+    buckets, owners = (hash_each(words.take(met)) % np.uint64(_BUCKETS)).astype(int)[columns], rows.row_numbers()
+    weights = rows.counts / rows.totals()[owners]
+    return np.bincount(groups[taken][owners] * _BUCKETS + buckets, weights, n_groups * _BUCKETS).reshape(n_groups, -1)
+
+
+def differences(known: dict[str, Any], new: dict[str, Any], unit: str) -> list[str]:
+    """Sentences on how the `new` sketch is too unlike the `known` one, whatever its mix of classes."""
+    from .evaluation.shares import best_mixture  # only `predict` should wait for SciPy
+
+    found = []
+    if known["bytes"] and not 1 / _MOST_RATIO <= new["bytes"][unit] / known["bytes"][unit] <= _MOST_RATIO:
+        sizes = f"{new['bytes'][unit]:,.0f} bytes of text, against {known['bytes'][unit]:,.0f} in training"
+        found.append(f"The median {unit} has {sizes}, so the model errs at other rates.")
+    halves, own = np.reshape(known["buckets"], (-1, 2, _BUCKETS)), np.array(new["buckets"], float)
+    classes, whole = _shares(halves.sum(1)), _shares(own.sum(0))
+    distance = _distance(best_mixture(classes, whole) @ classes, whole)
+    # Two halves are twice as far apart as their whole is from the truth.
+    chance = np.hypot(_distance(*_shares(halves.sum(0))), _distance(*_shares(own))) / 2
+    if own.any(axis=1).all() and distance**2 > chance**2 + _MOST_DISTANCE**2 and distance > 1.5 * chance:
+        what = "words" if known["bytes"] else "palettes"
+        found.append(f"Its {what} are unlike any mix of the training classes: {distance:.0%} would have to change.")
+    return found
+
+
+def _shares(counts: np.ndarray) -> np.ndarray:
+    return counts / np.maximum(counts.sum(-1, keepdims=True), 1e-9)
+
+
+def _distance(first: np.ndarray, second: np.ndarray) -> float:
+    return float(np.abs(first - second).sum() / 2)
