@@ -84,7 +84,7 @@ def run(
         open_runner(backend, workers, scheduler, progress) as runner,
     ):
         sides = read_sides(runner, pieces["inputs"], pieces.get("test"), options, 0, options.seed, "colors")
-        sketch = output and likeness.sketch(runner, sides.corpus, sides.roster, sides.training)
+        sketch = output and likeness.sketch_study(runner, sides)
         slots = tally_colors(sides.corpus, sides.roster, list(sides.tallies.values()), list(dict(wanted)))
         profiles, classes = (
             Profiles.of(runner, sides.corpus, slots, options.bits, options.rounding),

@@ -92,7 +92,7 @@ def run(
         if target is not None:  # first, so that a fault in the smaller corpus shows at once
             corpus, roster = read_unlabelled(runner, pieces["target"], "count target")
         sides = read_sides(runner, pieces["inputs"], pieces.get("test"), options, options.holdout or 0, options.seed)
-        sketch = output and likeness.sketch(runner, sides.corpus, sides.roster, sides.training)
+        sketch = output and likeness.sketch_study(runner, sides)
         classes, tallies = sides.roster.classes, dict(sides.tallies)
 
         with runner.stage("lists", "numba"):

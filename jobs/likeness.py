@@ -14,9 +14,32 @@ from ..cluster.runner import Runner
 from ..corpus.roster import FINGERPRINT, LENGTH, Roster
 from ..kernels.counting import WordCounts, count_words, hash_each
 from ..kernels.points import crosstab
+from .sides import Sides
 
 _BUCKETS, _SAMPLED_AUTHORS, _ROWS_EACH = 512, 2000, 2
 _MOST_RATIO, _MOST_DISTANCE = 2.0, 0.12
+_KEPT_TEXTS, _MOST_SEEN, _FEW_SEEN = 4096, 0.25, 3
+
+
+def sketch_study(runner: Runner, sides: Sides) -> dict[str, Any]:
+    """Of the corpus that the errors are measured on, with the lowest hashes of the training texts."""
+    found = sketch(runner, sides.corpus, sides.roster, sides.scored if "test" in sides.tallies else sides.training)
+    hashes = _hashes(sides.corpus, sides.training)
+    if len(hashes) > _KEPT_TEXTS:
+        hashes = np.partition(hashes, _KEPT_TEXTS)[:_KEPT_TEXTS]
+    return found | {"texts": np.unique(hashes).tolist() if found["bytes"] else []}  # strangers share palettes
+
+
+def was_trained_on(known: dict[str, Any], corpus: Counted, among: np.ndarray) -> bool:
+    """Whether many of these rows trained the model. Those whose hashes are low enough to be kept are a fair sample."""
+    hashes = _hashes(corpus, among)
+    seen = np.isin(hashes[hashes <= max(known["texts"], default=-1)], known["texts"])
+    return bool(seen.sum() >= max(_FEW_SEEN, _MOST_SEEN * len(seen)))
+
+
+def _hashes(corpus: Counted, among: np.ndarray) -> np.ndarray:
+    """48 bits, which any JSON reader holds exactly."""
+    return (corpus.rows[FINGERPRINT].to_numpy()[among] >> np.uint64(16)).astype(np.int64)
 
 
 def sketch(runner: Runner, corpus: Counted, roster: Roster, among: np.ndarray) -> dict[str, Any]:
@@ -59,7 +82,7 @@ def differences(known: dict[str, Any], new: dict[str, Any], unit: str) -> list[s
 
     found = []
     if known["bytes"] and not 1 / _MOST_RATIO <= new["bytes"][unit] / known["bytes"][unit] <= _MOST_RATIO:
-        sizes = f"{new['bytes'][unit]:,.0f} bytes of text, against {known['bytes'][unit]:,.0f} in training"
+        sizes = f"{new['bytes'][unit]:,.0f} bytes of text, against {known['bytes'][unit]:,.0f} where the run was scored"
         found.append(f"The median {unit} has {sizes}, so the model errs at other rates.")
     halves, own = np.reshape(known["buckets"], (-1, 2, _BUCKETS)), np.array(new["buckets"], float)
     classes, whole = _shares(halves.sum(1)), _shares(own.sum(0))
@@ -68,7 +91,7 @@ def differences(known: dict[str, Any], new: dict[str, Any], unit: str) -> list[s
     chance = np.hypot(_distance(*_shares(halves.sum(0))), _distance(*_shares(own))) / 2
     if own.any(axis=1).all() and distance**2 > chance**2 + _MOST_DISTANCE**2 and distance > 1.5 * chance:
         what = "words" if known["bytes"] else "palettes"
-        found.append(f"Its {what} are unlike any mix of the training classes: {distance:.0%} would have to change.")
+        found.append(f"Its {what} are unlike any mix of the run's classes: {distance:.0%} would have to change.")
     return found
 
 

@@ -92,7 +92,7 @@ def run(
         open_runner(backend, workers, scheduler, progress) as runner,
     ):
         sides = read_sides(runner, pieces["inputs"], pieces.get("test"), options, 0, options.seed, "texts")
-        sketch = output and likeness.sketch(runner, sides.corpus, sides.roster, sides.training)
+        sketch = output and likeness.sketch_study(runner, sides)
         roster, (options, recipe) = sides.roster, _settle(options, sides)
         with runner.stage("n-grams") as stage:
             batches = batch_authors(sides.corpus, roster, weight=2)

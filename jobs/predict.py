@@ -27,6 +27,7 @@ from .stylometry_model import StylometryModel
 from .winnow_model import WinnowModel
 
 FILES = ("assignments.parquet", "authors.parquet")
+_FEWEST_UNITS = 30  # below which the intervals are too narrow
 Model = LexiconModel | WinnowModel | ColorsModel | StylometryModel | NgramsModel
 _MODELS: dict[str, type[Model]] = {
     "lexicon": LexiconModel,
@@ -57,7 +58,8 @@ def _load(run_folder: runs.Folder) -> tuple[Model, dict[str, Any] | None]:
     saved = runs.read_json(path)
     try:
         if sketch := saved.get("sketch"):
-            likeness.differences(sketch, sketch | {"buckets": sketch["buckets"][:2]}, "author")
+            likeness.differences(sketch, sketch | {"buckets": sketch["buckets"][:2]}, "author")  # fails if damaged
+            sketch["texts"] = [int(text) for text in sketch["texts"]]
         return _MODELS[saved["job"]].from_json(saved), sketch
     except (KeyError, TypeError, AttributeError, ValueError, IndexError) as error:
         raise InputError(f"{path} is damaged: {error!r}.") from None
@@ -106,6 +108,7 @@ def run(
         by_row, by_author = model.predict(runner, corpus, roster)
         tables = with_files(by_row, corpus.rows), by_author
         sketches = known and (known, likeness.sketch(runner, corpus, roster, roster.used))
+        is_seen = known and likeness.was_trained_on(known, corpus, roster.used)
 
     options = {"run": names_of(run_folder)[0], "inputs": names_of(inputs), "text": text, "author": author}
     summary = runs.summarise(
@@ -114,11 +117,17 @@ def run(
         runner,
         input=read,
         predicted=predicted_counts(tables[0]),
-        **_shares(model, *tables, read["rows_are_authors"], sketches),
+        **_no_shares("the model was trained on many of these texts, so it errs less here than the run measured")
+        if is_seen
+        else _shares(model, *tables, read["rows_are_authors"], sketches),
     )
     if output is not None:
         runs.write_folder(output, overwrite, dict(zip(FILES, tables, strict=True)), summary)
     return Result(summary, *tables)
+
+
+def _no_shares(reason: str) -> dict[str, Any]:
+    return {"shares": {}, "shares_warnings": [f"There are no shares: {reason}."]}
 
 
 def _shares(
@@ -131,13 +140,12 @@ def _shares(
     unit = "document" if rows_are_authors and "document" in tables else "author"
     confusion = tables.get(unit, tables.get("document", np.empty(0)))  # an author's colours are as one profile's
     if confusion.shape != (len(model.classes),) * 2 or not confusion.any(axis=1).all():
-        return {
-            "shares": {},
-            "shares_warnings": ["There are no shares: the run did not score every class on held-out authors."],
-        }
+        return _no_shares("the run did not score every class on held-out authors")
     answers = by_row["predicted"].filter(by_row["dropped"].is_null()) if unit == "document" else by_author["predicted"]
     counts = {row["values"]: row["counts"] for row in answers.value_counts().to_pylist()}
     called = np.array([counts.get(name, 0) for name in model.classes])
+    if called.sum() < _FEWEST_UNITS:
+        return _no_shares(f"they need {_FEWEST_UNITS} {unit}s or more")
     found = corrected_shares(confusion, called).T.tolist()
     warnings = (
         likeness.differences(sketches[0], sketches[1], unit)
@@ -147,7 +155,7 @@ def _shares(
     if any(count and high < 1e-6 for count, (_, _, high) in zip(called, found, strict=True)):
         warnings.append("No mix of the classes gives these answers at the error rates that the run measured.")
     if warnings and sketches:
-        warnings.insert(0, "This corpus is too unlike the training one for the shares and their intervals to hold.")
+        warnings.insert(0, "This corpus is too unlike the run's for the shares and their intervals to hold.")
     return {
         "shares": {
             name: dict(zip(("value", "low", "high"), own, strict=True)) | {"uncorrected": float(raw)}

@@ -51,7 +51,7 @@ def read_json(path: Path) -> dict[str, Any]:
         content = json.loads(path.read_bytes())
         version, _ = int(content["format"]), content["job"]
     except FileNotFoundError:
-        raise InputError(f"{path} does not exist. Is its folder a finished run?") from None
+        raise InputError(f"{path} does not exist. Is its folder a finished run? `titles` saves no model.") from None
     except (ValueError, KeyError, TypeError):
         raise InputError(f"{path} is damaged, or sociolect did not write it.") from None
     if version > FORMAT:

@@ -87,7 +87,7 @@ def run(
         open_runner(backend, workers, scheduler, progress) as runner,
     ):
         sides = read_sides(runner, pieces["inputs"], pieces.get("test"), options, 0, options.seed, "texts")
-        sketch = output and likeness.sketch(runner, sides.corpus, sides.roster, sides.training)
+        sketch = output and likeness.sketch_study(runner, sides)
         roster, measures = sides.roster, _choose_features(runner, sides, options, own_lists, own_tags)
         features, measured = measures.features, measures.of(runner, sides.corpus, roster)
         sides.corpus.parts.clear()  # the models need the memory

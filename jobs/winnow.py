@@ -104,7 +104,7 @@ def run(
     ):
         holdout = options.holdout or 0
         sides = read_sides(runner, pieces["inputs"], pieces.get("test"), options, holdout, options.seed, keep="texts")
-        sketch = output and likeness.sketch(runner, sides.corpus, sides.roster, sides.training)
+        sketch = output and likeness.sketch_study(runner, sides)
         stream, classes = Shuffled.of(sides, options.seed), sides.roster.classes
 
         with runner.stage("n-grams", "numba"):

@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pyarrow.compute as pc
 import pytest
@@ -68,3 +70,23 @@ def test_a_run_that_scored_nothing_gives_no_shares(corpus, quick, tmp_path):
     lexicon.run(corpus, holdout=0, output=tmp_path / "run", **quick)
     summary = predict.run(tmp_path / "run", corpus.filter(pc.equal(corpus["group"], "sailor"))).summary
     assert (summary["shares"], "no shares" in summary["shares_warnings"][0]) == ({}, True)
+
+
+def test_answers_that_no_mix_of_classes_explains_are_told_so(study, fresh, tmp_path):
+    saved = json.loads((study[1] / "model.json").read_text())
+    saved["confusion"]["author"]["em"] = [[400, 600], [100, 900]]  # 60% or more would be called sailors
+    (tmp_path / "model.json").write_text(json.dumps(saved))
+    assert "No mix of the classes" in predict.run(tmp_path, fresh).summary["shares_warnings"][1]
+
+
+def test_there_are_no_shares_of_training_texts_or_of_a_handful(study, corpus, fresh):
+    for posts, reason in ((corpus[:600], "was trained on many"), (fresh[:20], "need 30 authors")):
+        summary = predict.run(study[1], posts).summary
+        assert (summary["shares"], reason in summary["shares_warnings"][0]) == ({}, True)
+
+
+def test_a_corpus_is_compared_with_the_one_that_was_scored(corpus, quick, fresh, tmp_path):
+    short = fresh.drop_duplicates("author").assign(author=lambda posts: "new-" + posts["author"])
+    lexicon.run(corpus, test=short, output=tmp_path / "run", **quick)
+    assert predict.run(tmp_path / "run", short).summary["shares_warnings"] == []
+    assert "The median author has" in predict.run(tmp_path / "run", fresh).summary["shares_warnings"][1]
