@@ -15,6 +15,7 @@ from ..options import (
     STYLE_MODELS,
     ColorsOptions,
     LexiconOptions,
+    NgramsOptions,
     StylometryOptions,
     WinnowOptions,
 )
@@ -103,7 +104,7 @@ def convert(
 @app.command(epilog="Example: sociolect lexicon blogs.zip --label gender -o run/")
 def lexicon(
     inputs: p.Inputs,
-    label: Annotated[str, option("Input", p.LABEL_HELP, metavar="COLUMN")],
+    label: p.Label,
     text: p.Text = None,
     author: p.Author = None,
     where: p.Where = None,
@@ -238,7 +239,7 @@ def _run_stream(given: dict[str, Any]) -> None:
 @app.command(epilog="Example: sociolect colors profiles.csv --label gender -o run/")
 def colors(
     inputs: p.Inputs,
-    label: Annotated[str, option("Input", p.LABEL_HELP, metavar="COLUMN")],
+    label: p.Label,
     colors: p.Colors = None,
     author: p.Author = None,
     where: p.Where = None,
@@ -274,7 +275,7 @@ def colors(
 @app.command(epilog="Example: sociolect stylometry tweets.csv --label gender -o run/")
 def stylometry(
     inputs: p.Inputs,
-    label: Annotated[str, option("Input", p.LABEL_HELP, metavar="COLUMN")],
+    label: p.Label,
     text: p.Text = None,
     author: p.Author = None,
     where: p.Where = None,
@@ -360,7 +361,7 @@ def titles(
 @app.command(epilog="Example: sociolect ngrams tweets.csv --label gender -o run/")
 def ngrams(
     inputs: p.Inputs,
-    label: Annotated[str, option("Input", p.LABEL_HELP, metavar="COLUMN")],
+    label: p.Label,
     text: p.Text = None,
     author: p.Author = None,
     where: p.Where = None,
@@ -379,10 +380,10 @@ def ngrams(
     max_chars: Annotated[
         int | None, option("Features", "Of a unit's text, for character n-grams.", show_default="150 MB in all")
     ] = None,
-    cost: Annotated[float, option("Model", "The SVM's C.")] = 1.0,
+    cost: Annotated[float, option("Model", "The SVM's C.")] = NgramsOptions.cost,
     folds: Annotated[int | None, option("Model", "For cross-validation.", show_default="10, or 5 if large")] = None,
     test: Annotated[str | None, option("Model", "Score this labelled corpus instead.", metavar="INPUT")] = None,
-    seed: Annotated[int, option("Model", "Fixes the folds and the order of training.")] = 0,
+    seed: Annotated[int, option("Model", "Fixes the folds and the order of training.")] = NgramsOptions.seed,
     output: p.Output = Path("sociolect-ngrams"),
     overwrite: p.Overwrite = False,
     note: p.Note = "",

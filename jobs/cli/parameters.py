@@ -22,6 +22,7 @@ _INPUTS = typer.Argument(
 Inputs = Annotated[list[str], _INPUTS]
 OptionalInputs = Annotated[list[str] | None, _INPUTS]
 LABEL_HELP = "The column with each author's class. 'folder' and 'file' work too."
+Label = Annotated[str, option("Input", LABEL_HELP, metavar="COLUMN")]
 Text = Annotated[str | None, option("Input", "The text column, if its name is unusual.", metavar="COLUMN")]
 Author = Annotated[
     str | None, option("Input", "The author column, if its name is unusual, or 'none'.", metavar="COLUMN")
