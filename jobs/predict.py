@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
 from ..cluster.runner import Progress, open_runner
@@ -18,7 +17,7 @@ from ..kernels.engines import Backend
 from . import activity, likeness, runs
 from .assignments import predicted_counts, with_files
 from .colors_model import ColorsModel
-from .evaluation.shares import corrected_shares
+from .corpus_shares import estimate_shares
 from .lexicon_model import LexiconModel
 from .ngrams_model import NgramsModel
 from .profiles import tally_colors
@@ -27,7 +26,6 @@ from .stylometry_model import StylometryModel
 from .winnow_model import WinnowModel
 
 FILES = ("assignments.parquet", "authors.parquet")
-_FEWEST_UNITS = 30  # below which the intervals are too narrow
 Model = LexiconModel | WinnowModel | ColorsModel | StylometryModel | NgramsModel
 _MODELS: dict[str, type[Model]] = {
     "lexicon": LexiconModel,
@@ -107,8 +105,7 @@ def run(
             model.measures.check_language(runner, corpus, roster.order[roster.used[roster.order]], read["notes"])
         by_row, by_author = model.predict(runner, corpus, roster)
         tables = with_files(by_row, corpus.rows), by_author
-        sketches = known and (known, likeness.sketch(runner, corpus, roster, roster.used))
-        is_seen = known and likeness.was_trained_on(known, corpus, roster.used)
+        shares = estimate_shares(runner, corpus, roster, model, known, *tables, read["rows_are_authors"])
 
     options = {"run": names_of(run_folder)[0], "inputs": names_of(inputs), "text": text, "author": author}
     summary = runs.summarise(
@@ -117,50 +114,8 @@ def run(
         runner,
         input=read,
         predicted=predicted_counts(tables[0]),
-        **_no_shares("the model was trained on many of these texts, so it errs less here than the run measured")
-        if is_seen
-        else _shares(model, *tables, read["rows_are_authors"], sketches),
+        **shares,
     )
     if output is not None:
         runs.write_folder(output, overwrite, dict(zip(FILES, tables, strict=True)), summary)
     return Result(summary, *tables)
-
-
-def _no_shares(reason: str) -> dict[str, Any]:
-    return {"shares": {}, "shares_warnings": [f"There are no shares: {reason}."]}
-
-
-def _shares(
-    model: Model, by_row: pa.Table, by_author: pa.Table, rows_are_authors: bool, sketches: Any
-) -> dict[str, Any]:
-    """Of the authors, or of the documents where each stands alone and the model was scored on documents."""
-    tables = {
-        unit: np.array(own.get("em", []) if isinstance(own, dict) else own) for unit, own in model.confusion.items()
-    }
-    unit = "document" if rows_are_authors and "document" in tables else "author"
-    confusion = tables.get(unit, tables.get("document", np.empty(0)))  # an author's colours are as one profile's
-    if confusion.shape != (len(model.classes),) * 2 or not confusion.any(axis=1).all():
-        return _no_shares("the run did not score every class on held-out authors")
-    answers = by_row["predicted"].filter(by_row["dropped"].is_null()) if unit == "document" else by_author["predicted"]
-    counts = {row["values"]: row["counts"] for row in answers.value_counts().to_pylist()}
-    called = np.array([counts.get(name, 0) for name in model.classes])
-    if called.sum() < _FEWEST_UNITS:
-        return _no_shares(f"they need {_FEWEST_UNITS} {unit}s or more")
-    found = corrected_shares(confusion, called).T.tolist()
-    warnings = (
-        likeness.differences(sketches[0], sketches[1], unit)
-        if sketches
-        else ["The model holds no sketch of its corpus to compare this one with."]
-    )
-    if any(count and high < 1e-6 for count, (_, _, high) in zip(called, found, strict=True)):
-        warnings.append("No mix of the classes gives these answers at the error rates that the run measured.")
-    if warnings and sketches:
-        warnings.insert(0, "This corpus is too unlike the run's for the shares and their intervals to hold.")
-    return {
-        "shares": {
-            name: dict(zip(("value", "low", "high"), own, strict=True)) | {"uncorrected": float(raw)}
-            for name, own, raw in zip(model.classes, found, called / called.sum(), strict=True)
-        },
-        "shares_unit": unit,
-        "shares_warnings": warnings,
-    }
