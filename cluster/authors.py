@@ -9,6 +9,7 @@ import pyarrow as pa
 from dask import delayed
 from dask.delayed import Delayed
 
+from ..corpus import pieces as sizing
 from ..corpus.pieces import batched
 from ..corpus.roster import LENGTH, Roster
 from ..kernels.buffers import Strings
@@ -37,10 +38,10 @@ def map_authors(runner: Runner, corpus: Counted, roster: Roster, measure: Measur
     return np.concatenate(found)[np.argsort(authors)]
 
 
-def batch_authors(corpus: Counted, roster: Roster, weight: int = 1) -> list[Batch]:
+def batch_authors(corpus: Counted, roster: Roster, whole: bool = False) -> list[Batch]:
     """In the order of their first rows, so that in a corpus that is grouped by author little text moves.
 
-    A `weight` of two makes the batches half as large.
+    With `whole`, a corpus that fits one partition is not cut up for the sake of several cores.
     """
     rows = roster.order[roster.used[roster.order]]
     starts = np.flatnonzero(np.diff(roster.author[rows], prepend=-1))
@@ -50,7 +51,8 @@ def batch_authors(corpus: Counted, roster: Roster, weight: int = 1) -> list[Batc
     bounds, firsts = np.r_[0, np.cumsum(n_rows[order])], np.cumsum([0, *corpus.lengths])
 
     batches = []
-    for batch in batched(weight * sizes):
+    is_one = whole and sizes.sum() < 1.5 * sizing.PARTITION_BYTES
+    for batch in [slice(0, len(sizes))] if is_one else batched(sizes):
         own = bounds[batch.start : batch.stop + 1]
         wanted = np.sort(rows[own[0] : own[-1]])
         by_part = zip(corpus.parts, firsts, np.split(wanted, np.searchsorted(wanted, firsts[1:-1])), strict=False)

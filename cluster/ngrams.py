@@ -1,5 +1,6 @@
 """The graph that counts a corpus's n-grams once, and prunes them over all its partitions."""
 
+import functools
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,9 +12,9 @@ from dask.sizeof import sizeof
 from ..kernels.buffers import Strings
 from ..kernels.engines import Backend, use_gpu
 from ..kernels.ngrams import pruning
-from ..kernels.ngrams.counting import GPU_BYTES
+from ..kernels.ngrams.blocks import Blocks
+from ..kernels.ngrams.counting import GPU_BYTES, Symbol
 from ..kernels.ngrams.recipe import Recipe
-from ..kernels.ngrams.svm import Blocks
 from ..kernels.sparse import Rows
 from .authors import Batch
 from .runner import Runner, Stage
@@ -32,35 +33,50 @@ class Matrix:
 def count_ngrams(
     runner: Runner, stage: Stage, batches: list[Batch], recipe: Recipe, min_rows: int, n_bytes: int
 ) -> Matrix:
-    n_shards, blocks = -(-len(batches) // _BATCHES_PER_SHARD), range(len(recipe.blocks))
-    parts = [delayed(_split)(b.texts, b.bounds, recipe, n_shards, runner.backend, n_bytes) for b in batches]
-    keys = [(block, shard) for block in blocks for shard in range(n_shards)]
-    shards = [delayed(pruning.combine)([part[1][at] for part in parts], min_rows) for at in range(len(keys))]
-    sizes = delayed(list)([delayed(len)(shard[0]) for shard in shards])
-    pruned = [delayed(_renumber)(part[0], [shard[1][at] for shard in shards], sizes) for at, part in enumerate(parts)]
-    counts, engines, *ngrams = runner.persist(
-        [delayed(Blocks.stacked)(pruned), delayed(set)([part[2] for part in parts]), *(shard[0] for shard in shards)]
+    n_shards, by_batch = -(-len(batches) // _BATCHES_PER_SHARD), list[list[Delayed]]()
+    split = functools.partial(
+        _split, recipe, n_shards, min_rows if len(batches) == 1 else 1, backend=runner.backend, n_bytes=n_bytes
     )
-    engines, *ngrams = runner.compute([engines, *ngrams])
-    stage.engines.update(engines)
-    return Matrix(counts, [pa.concat_arrays(ngrams[block * n_shards :][:n_shards]) for block in blocks])
+    engines = []
+    for batch in batches:
+        found = {symbol: delayed(split)(symbol, batch.texts, batch.bounds) for symbol in recipe.symbols}
+        by_batch.append([found[symbol][0][length] for symbol, length in recipe.blocks])
+        engines += [own[1] for own in found.values()]
+    shards = [
+        delayed(pruning.combine)([part[1][shard] for part in block], min_rows)
+        for block in zip(*by_batch, strict=True)
+        for shard in range(n_shards)
+    ]
+    sizes = delayed(list)([delayed(len)(shard[0]) for shard in shards])
+    pruned = [
+        delayed(_renumber)([part[0] for part in blocks], [shard[1][at] for shard in shards], sizes)
+        for at, blocks in enumerate(by_batch)
+    ]
+    counts, *rest = runner.persist(
+        [delayed(Blocks.stacked)(pruned), delayed(set)(engines), *(own[0] for own in shards)]
+    )
+    used, *ngrams = runner.compute(rest)
+    stage.engines.update(used)
+    return Matrix(counts, [pa.concat_arrays(ngrams[at : at + n_shards]) for at in range(0, len(ngrams), n_shards)])
 
 
 def _split(
-    texts: Strings, bounds: np.ndarray, recipe: Recipe, n_shards: int, backend: Backend, n_bytes: int
-) -> tuple[list[Rows], list[pruning.Share], str]:
-    gpu = use_gpu(backend, n_bytes >= GPU_BYTES)
-    rows, shares = zip(*(pruning.split(counts, n_shards) for counts in recipe.count(texts, bounds, gpu)), strict=True)
-    return (
-        [own.narrowed(columns=False) for own in rows],
-        [share for own in shares for share in own],
-        "cupy" if gpu else "numba",
-    )
+    recipe: Recipe,
+    n_shards: int,
+    min_rows: int,
+    symbol: Symbol,
+    texts: Strings,
+    bounds: np.ndarray,
+    backend: Backend,
+    n_bytes: int,
+) -> tuple[dict[int, tuple[Rows, list[pruning.Share]]], str]:
+    """By length."""
+    gpu, lengths = use_gpu(backend, n_bytes >= GPU_BYTES), [n for own, n in recipe.blocks if own == symbol]
+    blocks = recipe.count(symbol, texts, bounds, gpu, min_rows)
+    return {length: pruning.split(blocks.pop(0), n_shards) for length in lengths}, "cupy" if gpu else "numba"
 
 
 def _renumber(blocks: list[Rows], places: list[np.ndarray], sizes: list[int]) -> Blocks:
     firsts, n_shards = np.cumsum([0, *sizes]).tolist(), len(places) // len(blocks)
     shards = [slice(first, first + n_shards) for first in range(0, len(places), n_shards)]
-    return Blocks.of(
-        [pruning.renumber(rows, places[own], firsts[own]) for rows, own in zip(blocks, shards, strict=True)]
-    )
+    return Blocks.of(blocks, [pruning.columns(places[own], firsts[own]) for own in shards])

@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from dask import delayed
 
 from ..cluster.authors import Batch, batch_authors
@@ -14,10 +15,10 @@ from ..corpus.roster import Roster
 from ..kernels.buffers import Strings
 from ..kernels.calibration import Calibration
 from ..kernels.engines import Backend, use_gpu
+from ..kernels.ngrams.blocks import Blocks
 from ..kernels.ngrams.counting import GPU_BYTES
 from ..kernels.ngrams.recipe import Recipe
-from ..kernels.ngrams.svm import Blocks, SparseSVM
-from ..kernels.sparse import Rows
+from ..kernels.ngrams.svm import SparseSVM
 from .assignments import author_means, identities, named
 from .runs import FORMAT
 
@@ -83,12 +84,14 @@ class NgramsModel:
             )
 
     def margins(self, texts: Strings, bounds: np.ndarray, backend: Backend, n_bytes: int) -> tuple[np.ndarray, str]:
-        gpu, blocks, first = use_gpu(backend, n_bytes >= GPU_BYTES), [], 0
-        for counts, known in zip(self.recipe.count(texts, bounds, gpu), self.ngrams, strict=True):
-            rows = counts.select(known)
-            blocks.append(Rows(rows.indptr, rows.columns + first, rows.counts))
-            first += len(known)
-        return self.svm.margins(Blocks.of(blocks), np.arange(len(blocks[0]))), "cupy" if gpu else "numba"
+        gpu, firsts = use_gpu(backend, n_bytes >= GPU_BYTES), np.cumsum([0, *map(len, self.ngrams)]).tolist()
+        blocks = [own for symbol in self.recipe.symbols for own in self.recipe.count(symbol, texts, bounds, gpu)]
+        targets = [
+            pc.add(pc.index_in(own.words, known), first).fill_null(-1).to_numpy()
+            for own, known, first in zip(blocks, self.ngrams, firsts, strict=False)
+        ]
+        matrix = Blocks.of([own.rows for own in blocks], targets)
+        return self.svm.margins(matrix, np.arange(len(matrix.spans))), "cupy" if gpu else "numba"
 
     def assignments(
         self, roster: Roster, units: Units, probabilities: dict[str, np.ndarray], held: np.ndarray | None = None

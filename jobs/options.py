@@ -210,8 +210,7 @@ class TitlesOptions(StudyOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class NgramsOptions(StudyOptions):
-    unit: Literal["author", "document"] = "author"
+class SVMOptions(StudyOptions):
     words: Sequence[int] = (1, 2)  # the shortest and the longest, or none
     chars: Sequence[int] = (3, 5)
     lowercase: bool = False
@@ -229,7 +228,6 @@ class NgramsOptions(StudyOptions):
             for ends in (self.words, self.chars)
         )
         rules = {
-            "--unit is author or document": self.unit in ("author", "document"),
             f"--words and --chars take lengths up to {MAX_NGRAM}, such as 3-5, or one of them 0": are_ranges
             and bool(self.words or self.chars),
             "--min-rows and --max-chars are at least 1": all(
@@ -239,3 +237,12 @@ class NgramsOptions(StudyOptions):
             "--cost is above 0, up to 1,000": 0 < self.cost <= 1000,
         }
         self._check(rules)
+
+
+@dataclass(frozen=True, kw_only=True)
+class NgramsOptions(SVMOptions):
+    unit: Literal["author", "document"] = "author"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._check({"--unit is author or document": self.unit in ("author", "document")})

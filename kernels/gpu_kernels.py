@@ -64,6 +64,10 @@ def lanes_wait() -> None:
     jit.syncwarp()
 
 
+def threads_wait() -> None:
+    jit.syncthreads()
+
+
 def _add_distances(indptr: Any, columns: Any, values: Any, probes: Any, out: Any) -> None:
     """One block for each row."""
     row = np.int64(jit.blockIdx.x)
@@ -90,10 +94,14 @@ def _sweep(
     table: Any,
     duals: Any,
     state: Any,
+    sums: Any,
+    pulls: Any,
 ) -> None:
-    """One warp for each class."""
-    side, lane = np.int64(jit.blockIdx.x), np.int64(jit.threadIdx.x)
-    svm.sweep(side, lane, _WARP, spans, columns, counts, tf, scales, norms, signs, order, damping, table, duals, state)
+    """One block, whose threads share out each row's n-grams."""
+    me = np.int64(jit.threadIdx.x)
+    svm.sweep(
+        me, THREADS, spans, columns, counts, tf, scales, norms, signs, order, damping, table, duals, state, sums, pulls
+    )
 
 
 _SHARED: dict[str, tuple[Callable[..., None], types.ModuleType, tuple[Callable[..., Any], ...]]] = {
@@ -102,7 +110,7 @@ _SHARED: dict[str, tuple[Callable[..., None], types.ModuleType, tuple[Callable[.
     "winnow": (_read_streams, winnow, (lanes_sum, lanes_wait, winnow.update, winnow.read_stream)),
     "relief": (_add_distances, relief, (relief.add_distances,)),
     "specht": (_sum_gaussians, specht, (specht.falling, specht.sum_gaussians)),
-    "svm": (_sweep, svm, (lanes_sum, lanes_wait, svm.sweep)),
+    "svm": (_sweep, svm, (threads_wait, svm.add_products, svm.sweep)),
 }
 
 
@@ -147,5 +155,6 @@ def sum_all_gaussians(*arrays: Any) -> None:
     kernel("specht")[(-(-n_probes // THREADS), n_runs), THREADS](*arrays)
 
 
-def sweep_all(*arrays: Any) -> None:
-    kernel("svm")[len(arrays[-1]), _WARP](*arrays)
+def sweep_in_a_block(spans: Any, *arrays: Any) -> None:
+    scratch = (cupy.zeros(size * svm.PACK, np.float32) for size in (THREADS, spans.shape[1]))
+    kernel("svm")[1, THREADS](spans, *arrays, *scratch)

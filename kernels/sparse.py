@@ -41,6 +41,12 @@ class Rows:
         """The sum of every row."""
         return _row_totals(self.indptr, self.counts)
 
+    def column_sizes(self, n_columns: int) -> np.ndarray:
+        """How many entries each has."""
+        sizes = np.zeros(n_columns, np.int64)
+        _count_columns(self.indptr, self.columns, np.arange(len(self)), sizes)
+        return sizes
+
     def is_tidy(self, n_columns: int) -> bool:
         """Whether no entry is zero, and no row gives a column twice."""
         return _is_tidy(self.indptr, self.columns, self.counts, n_columns)
@@ -57,9 +63,7 @@ class Rows:
         return Rows(indptr, self.columns[entries], self.counts[entries])
 
     def transposed(self, n_columns: int) -> "Rows":
-        order = np.argsort(self.columns.astype(np.min_scalar_type(n_columns)), kind="stable")
-        indptr = np.r_[0, np.cumsum(np.bincount(self.columns, minlength=n_columns))]
-        return Rows(indptr, self.row_numbers()[order], self.counts[order])
+        return transpose([(self, np.arange(len(self)))], n_columns)
 
     def dense(self, n_columns: int) -> np.ndarray:
         """For rows that give each column once."""
@@ -91,6 +95,29 @@ def tally(indptr: np.ndarray, tokens: np.ndarray, targets: np.ndarray, dtype: ty
     return _add_up(indptr, tokens, None, targets, np.dtype(dtype))
 
 
+def tally_spans(starts: np.ndarray, stops: np.ndarray, tokens: np.ndarray, width: int) -> Rows:
+    """A row of counts for each span of `tokens`. Spans may overlap."""
+    members, bounds = np.arange(0, 2 * len(starts), 2), np.arange(len(starts) + 1)
+    indptr, targets = np.stack([starts, stops], axis=1).ravel(), np.arange(width, dtype=np.int32)
+    return _add_up(indptr, tokens, None, targets, np.dtype(np.int32), (members, bounds), int((stops - starts).sum()))
+
+
+def transpose(parts: Sequence[tuple[Rows, np.ndarray]], n_columns: int) -> Rows:
+    """The chosen rows of each part become the columns, in order."""
+    sizes = np.zeros(n_columns + 1, np.int64)
+    for rows, chosen in parts:
+        _count_columns(rows.indptr, rows.columns, chosen, sizes[1:])
+    indptr, first = np.cumsum(sizes), 0
+    out, free = (
+        Rows(indptr, np.empty(indptr[-1], np.int32), np.empty(indptr[-1], parts[0][0].counts.dtype)),
+        indptr.copy(),
+    )
+    for rows, chosen in parts:
+        _spread(rows.indptr, rows.columns, rows.counts, chosen, first, free, out.columns, out.counts)
+        first += len(chosen)
+    return out
+
+
 def stack(parts: Sequence[Rows]) -> Rows:
     """The rows of all parts, in order."""
     return Rows(
@@ -107,6 +134,31 @@ def _row_totals(indptr: np.ndarray, counts: np.ndarray) -> np.ndarray:
         for at in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
             totals[row] += counts[at]
     return totals
+
+
+@njit(nogil=True, cache=True)
+def _count_columns(indptr: np.ndarray, columns: np.ndarray, rows: np.ndarray, sizes: np.ndarray) -> None:
+    for row in rows:
+        for at in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
+            sizes[np.uint32(columns[at])] += 1
+
+
+@njit(nogil=True, cache=True)
+def _spread(
+    indptr: np.ndarray,
+    columns: np.ndarray,
+    counts: np.ndarray,
+    rows: np.ndarray,
+    first: int,
+    free: np.ndarray,
+    out_columns: np.ndarray,
+    out_counts: np.ndarray,
+) -> None:
+    for number, row in enumerate(rows):
+        for at in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
+            place = np.uint64(free[np.uint32(columns[at])])
+            out_columns[place], out_counts[place] = first + number, counts[at]
+            free[np.uint32(columns[at])] += 1
 
 
 @njit(nogil=True, cache=True)
@@ -171,11 +223,12 @@ def _add_up(
     targets: np.ndarray,
     dtype: np.dtype,
     groups: tuple[np.ndarray, np.ndarray] | None = None,
+    n_entries: int | None = None,
 ) -> Rows:
     """`groups` gives the rows in their groups' order, and where each group starts among them."""
     members, bounds = groups or (np.arange(len(indptr) - 1), np.arange(len(indptr)))
     totals = np.zeros(targets.max(initial=0) + 1, np.int64)
-    most = len(columns) + 1
+    most = (len(columns) if n_entries is None else n_entries) + 1
     out = np.zeros(len(bounds), np.int64), scratch("columns", most, np.int32), scratch("counts", most, dtype)
     _accumulate(indptr, columns, counts, members, bounds, targets.astype(np.int32), totals, out)
     return Rows(out[0], *(entries[: out[0][-1]].copy() for entries in out[1:]))

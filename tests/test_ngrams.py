@@ -11,14 +11,17 @@ from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer, T
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
+from sociolect.cluster.runner import open_runner
+from sociolect.cluster.svms import Trial, fit_trials
 from sociolect.corpus import InputError
 from sociolect.jobs import ngrams, predict
 from sociolect.kernels import NgramVectorizer
 from sociolect.kernels.calibration import Calibration
 from sociolect.kernels.estimators.shared import as_rows
-from sociolect.kernels.ngrams import svm
+from sociolect.kernels.ngrams import counting, sorting, svm
+from sociolect.kernels.ngrams.blocks import Blocks
 from sociolect.kernels.ngrams.recipe import Recipe
-from sociolect.kernels.sparse import Rows
+from sociolect.kernels.sparse import tally_spans
 
 from .reference import awkward_texts, kind
 
@@ -43,7 +46,8 @@ def tokens(text):
     [("char", (3, 5), 1), ("char", (1, 2), 3), ("char", (7, 8), 1), ("word", (1, 3), 1), ("word", (2, 2), 2)],
 )
 def test_counts_equal_count_vectorizers(analyzer, lengths, min_df, backend, monkeypatch):
-    monkeypatch.setattr("sociolect.kernels.estimators.ngrams._SLICE_BYTES", 900)
+    for name, size in (("symbols._SLICE_BYTES", 900), ("counting._CPU_RUN", 700), ("sorting._RUN", 40)):
+        monkeypatch.setattr(f"sociolect.kernels.ngrams.{name}", size)
     wide = "".join(map(chr, range(0x4E00, 0x6400)))  # more characters than twelve bits can number
     texts, unseen = (
         [*filter(None, awkward_texts(0)), "", "a", wide, "a  b\t\n c!! 😂😂", "\0\0\0"],
@@ -57,6 +61,16 @@ def test_counts_equal_count_vectorizers(analyzer, lengths, min_df, backend, monk
     assert (ours.transform(unseen) != theirs.transform(unseen)).nnz == 0
 
 
+def test_the_array_code_for_a_gpu_sorts_and_counts_on_numpy_as_the_loops_do():
+    codes = np.r_[np.random.default_rng(0).integers(4, size=500), [0] * 5].astype(np.uint32)
+    places, shares = sorting.by_first_symbol(codes, np.array([0, 100, 250, 500]), 4)
+    at_once = sorting.sort_at_once(np, codes, places, 5)
+    sorting.sort_further(codes, 30, places, shares, 1, 5)
+    assert (places.tolist(), shares.tolist()) == (at_once[0].tolist(), at_once[1].tolist())
+    spans = np.array([0, 0, 90]), np.array([40, 7, 300]), (places >> 32).astype(np.int32), 3
+    assert (counting.tally_at_once(np, *spans).dense(3) == tally_spans(*spans).dense(3)).all()
+
+
 def test_weights_equal_tfidf_vectorizers(posts):
     settings = {"analyzer": "char", "ngram_range": (2, 3), "sublinear_tf": True, "use_idf": True}
     ours, theirs = (own(**settings).fit(posts["text"][:80]) for own in (NgramVectorizer, TfidfVectorizer))
@@ -64,7 +78,8 @@ def test_weights_equal_tfidf_vectorizers(posts):
 
 
 def test_no_ngram_spans_two_of_an_authors_texts_and_characters_stop_at_the_cap():
-    pairs, triples = Recipe([2], [3], False, 5, False).count(pa.array(["a b", "c d e f", "g h"]), np.array([0, 3]))
+    recipe, texts = Recipe([2], [3], False, 5, False), pa.array(["a b", "c d e f", "g h"])
+    (pairs,), (triples,) = (recipe.count(symbol, texts, np.array([0, 3])) for symbol in recipe.symbols)
     assert set(pairs.words.to_pylist()) == {"a b", "c d", "d e", "e f", "g h"}
     assert set(triples.words.to_pylist()) == {"a b", "c d", " d ", "d e"}
 
@@ -76,8 +91,11 @@ def test_the_svm_equals_linear_svc_on_training_side_tf_idf(n_classes, backend, m
     labels, known, lengths = rng.integers(n_classes, size=150), np.arange(100), np.array([1, 0.5])
     tables = [rng.poisson(rng.gamma(0.3, 0.6, (n_classes, 60))[labels]) for _ in lengths]
     rows = [as_rows(table) for table in tables]
-    matrix = svm.Blocks.of([Rows(own.indptr, own.columns + 60 * at, own.counts) for at, own in enumerate(rows)])
-    ours = svm.SparseSVM.fit(matrix, known, labels[known], (120, n_classes), lengths, 3, 2.0, 0, backend == "gpu")
+    matrix, settings = Blocks.of(rows, np.arange(120).reshape(2, 60)), svm.Settings(120, lengths, 3, 2.0, 0)
+    trials = [Trial(labels, np.arange(150) < stop, np.arange(150) >= 0, stop == 100) for stop in (70, 130, 100, 50)]
+    with open_runner(backend) as runner, runner.stage("learn") as stage:
+        margins, (ours,) = fit_trials(runner, stage, matrix, np.arange(150), trials, n_classes, settings)
+    np.testing.assert_allclose(margins[2], ours.margins(matrix, np.arange(150)), atol=1e-5)
     tables = [table[:, (table[known] > 0).sum(0) >= 3] for table in tables]
     blocks = [
         TfidfTransformer(sublinear_tf=True).fit(t[known]).transform(t) * n for t, n in zip(tables, lengths, strict=True)

@@ -1,10 +1,10 @@
-"""One vocabulary for many partitions: `split` each by a hash, `combine` each shard, then `renumber` each partition.
+"""One vocabulary for many partitions: `split` each by a hash, `combine` each shard, then find their `columns`.
 
 An n-gram's rows are counted over the whole corpus, but no step holds more than a shard of its n-grams.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -23,13 +23,14 @@ class Share:
 
 def split(counts: WordCounts, n_shards: int) -> tuple[Rows, list[Share]]:
     """The rows come back with their columns numbered shard after shard."""
+    rows, n_rows = counts.rows.narrowed(columns=False), counts.rows.column_sizes(len(counts.words)).astype(np.int32)
+    if n_shards == 1:
+        return rows, [Share(counts.words, n_rows)]
     shards = ((hash_each(counts.words) >> np.uint64(32)) % np.uint64(n_shards)).astype(np.uint16)
     order, places = np.argsort(shards, kind="stable"), np.empty(len(shards), np.int32)
     places[order] = np.arange(len(order), dtype=np.int32)
-    n_rows = np.bincount(counts.rows.columns, minlength=len(order)).astype(np.int32)
     parts = np.split(order, np.cumsum(np.bincount(shards, minlength=n_shards))[:-1])
-    rows = Rows(counts.rows.indptr, places[counts.rows.columns], counts.rows.counts)
-    return rows, [Share(counts.words.take(own), n_rows[own]) for own in parts]
+    return replace(rows, columns=places[rows.columns]), [Share(counts.words.take(own), n_rows[own]) for own in parts]
 
 
 def combine(shares: Sequence[Share], min_rows: int) -> tuple[pa.Array, list[np.ndarray]]:
@@ -47,7 +48,6 @@ def combine(shares: Sequence[Share], min_rows: int) -> tuple[pa.Array, list[np.n
     return kept.take(order), np.split(places[numbers], np.cumsum([len(share.ngrams) for share in shares])[:-1])
 
 
-def renumber(rows: Rows, places: Sequence[np.ndarray], firsts: Sequence[int]) -> Rows:
-    """`places` are from each shard's `combine`, and `firsts` where its n-grams start in the whole vocabulary."""
-    targets = np.concatenate([np.where(own < 0, -1, own + first) for own, first in zip(places, firsts, strict=True)])
-    return rows.move(targets)
+def columns(places: Sequence[np.ndarray], firsts: Sequence[int]) -> np.ndarray:
+    """Where a partition's go, or -1. `places` are from each shard's `combine`, and `firsts` where its n-grams start."""
+    return np.concatenate([np.where(own < 0, -1, own + first) for own, first in zip(places, firsts, strict=True)])

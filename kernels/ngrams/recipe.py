@@ -1,6 +1,5 @@
 """Which n-grams describe an author or a document."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +8,7 @@ import pyarrow.compute as pc
 from ..buffers import Strings
 from ..characters import evened
 from ..counting import WordCounts
-from .counting import Analyzer
+from .counting import Analyzer, Symbol
 
 _LONGER_WORDS = 0.7  # the length of a block of word n-grams, beside that of those one word shorter
 
@@ -25,9 +24,9 @@ class Recipe:
     per_document: bool
 
     @property
-    def blocks(self) -> list[tuple[str, int]]:
-        ranges = (("word", self.words), ("char", self.characters))
-        return [(symbol, n) for symbol, ends in ranges if ends for n in range(ends[0], ends[-1] + 1)]
+    def blocks(self) -> list[tuple[Symbol, int]]:
+        ranges: dict[Symbol, list[int]] = {"word": self.words, "char": self.characters}
+        return [(symbol, n) for symbol, ends in ranges.items() if ends for n in range(ends[0], ends[-1] + 1)]
 
     @property
     def lengths(self) -> np.ndarray:
@@ -35,14 +34,19 @@ class Recipe:
         is_char = np.array([symbol == "char" for symbol, _ in self.blocks])
         return np.where(is_char, max(1, is_char.sum()) ** -0.5, _LONGER_WORDS ** np.arange(len(is_char)))
 
-    def count(self, texts: Strings, bounds: np.ndarray, gpu: bool = False) -> Iterator[WordCounts]:
-        """`bounds` are where each author's texts start."""
+    @property
+    def symbols(self) -> list[Symbol]:
+        return list(dict.fromkeys(symbol for symbol, _ in self.blocks))
+
+    def count(
+        self, symbol: Symbol, texts: Strings, bounds: np.ndarray, gpu: bool = False, min_rows: int = 1
+    ) -> list[WordCounts]:
+        """The blocks of words, or of characters. `bounds` are where each author's texts start."""
         texts, bounds = evened(texts.fill_null("")), np.arange(len(texts) + 1) if self.per_document else bounds
-        if self.words:
-            yield from Analyzer("word", self.words[0], self.words[-1], self.lowercase).count(texts, bounds, gpu)
-        if self.characters:
+        if symbol == "char":
             before = np.r_[0, np.cumsum(pc.utf8_length(texts))]
             is_kept = before[:-1] - np.repeat(before[bounds[:-1]], np.diff(bounds)) < self.most_characters
             texts = pc.utf8_slice_codeunits(texts.filter(is_kept), 0, self.most_characters)
-            analyzer = Analyzer("char", self.characters[0], self.characters[-1], self.lowercase)
-            yield from analyzer.count(texts, np.r_[0, np.cumsum(is_kept)][bounds], gpu)
+            bounds = np.r_[0, np.cumsum(is_kept)][bounds]
+        blocks = [range(length, length + 1) for own, length in self.blocks if own == symbol]
+        return Analyzer(symbol, blocks, self.lowercase, min_rows).count(texts, bounds, gpu)

@@ -1,62 +1,90 @@
-"""A linear SVM on sublinear tf-idf, by dual coordinate descent (Hsieh and colleagues, 2008), as in LIBLINEAR.
+"""Linear SVMs on sublinear tf-idf, by dual coordinate descent (Hsieh and colleagues, 2008), as in LIBLINEAR.
 
-The tf-idf is never stored. Each fit works out its own idf from its training rows, so one matrix of counts serves every
-fold. `sweep` is one class's pass: Numba compiles it for a CPU thread, and CuPy for a warp.
+The tf-idf is never stored. Each model works out its own idf from its training rows, so one matrix of counts serves
+every fold. The time goes to fetching weights, so eight models share each pass, with a column's in one cache line.
 """
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numba import njit
-from numba.extending import register_jitable
+from llvmlite import ir
+from numba import njit, types
+from numba.extending import intrinsic, overload, register_jitable
 
 from ..dense import Arrays
 from ..engines import array_module, exclusive, to_host
-from ..sparse import Rows
+from .blocks import MOST_COUNT, Blocks
 
-MOST_COUNT = (1 << 16) - 1
+PACK = 8
 _TF = np.r_[0, 1 + np.log(np.arange(1, MOST_COUNT + 1))].astype(np.float32)
 _TOLERANCE, _MOST_SWEEPS = 0.25, 200  # the worst row's slope, at which margins are within about 0.01
+_OVERSHOOT = 1.3  # of each step, which reaches the same optimum in fewer sweeps
+_WEIGHT, _GAIN, _LINE = 0, PACK, 2 * PACK  # in a column's line: weights times their idf, then the idf squared
 
 
 @dataclass(frozen=True)
-class Blocks:
-    """Counts whose rows are made of blocks, each of which is normalised alone."""
+class Settings:
+    n_columns: int
+    lengths: np.ndarray  # of the blocks, each of which is normalised alone
+    min_rows: int
+    c: float
+    seed: int
 
-    spans: np.ndarray  # rows by blocks: where the entries start and stop
-    columns: np.ndarray
-    counts: np.ndarray
+
+@dataclass(frozen=True)
+class Pack:
+    """Up to `PACK` models of two sides each."""
+
+    table: np.ndarray  # a line for each column
+    biases: np.ndarray
+    lengths: np.ndarray
 
     @classmethod
-    def of(cls, blocks: Sequence[Rows]) -> "Blocks":
-        """Their columns must already differ."""
-        firsts = np.cumsum([0, *(len(block.columns) for block in blocks)])
-        spans = [
-            np.c_[block.indptr[:-1], block.indptr[1:]] + first for block, first in zip(blocks, firsts, strict=False)
-        ]
-        counts = [np.minimum(block.counts, MOST_COUNT).astype(np.uint16) for block in blocks]
-        return cls(np.stack(spans, axis=1), np.concatenate([block.columns for block in blocks]), np.concatenate(counts))
+    def fit(cls, matrix: Blocks, rows: np.ndarray, sides: np.ndarray, settings: Settings, gpu: bool = False) -> "Pack":
+        """With a squared hinge loss. `sides` is `rows` by models: 1, -1, or 0 for a row that the model must not meet.
 
-    @classmethod
-    def stacked(cls, parts: Sequence["Blocks"]) -> "Blocks":
-        firsts = np.cumsum([0, *(len(part.columns) for part in parts)])
-        spans = np.concatenate([part.spans + first for part, first in zip(parts, firsts, strict=False)])
-        return cls(spans, *(np.concatenate([getattr(part, name) for part in parts]) for name in ("columns", "counts")))
+        No model depends on which others share its pack.
+        """
+        signs, table = np.zeros((len(rows), PACK), np.float32), _new_table(settings.n_columns)
+        signs[:, : sides.shape[1]], spans = sides, matrix.spans[rows]
+        _weigh(spans, matrix.columns, np.abs(signs), settings.min_rows, table.ravel())
+        scales, is_met = _scales(matrix, spans, table, settings.lengths), signs.any(axis=1)
+        norms = np.einsum("rbm,b->rm", scales > 0, settings.lengths**2) + 1  # the bias is a feature of value 1
+        xp, rng, launch = array_module(gpu), np.random.default_rng(settings.seed), _on_a_thread
+        if gpu:
+            from ..gpu_kernels import sweep_in_a_block as launch
+        with exclusive(xp):
+            fixed = list(map(xp.asarray, (spans, matrix.columns, matrix.counts, _TF, scales.ravel(), norms, signs)))
+            learned, duals, state = xp.asarray(table), xp.zeros(signs.shape), xp.zeros((2, PACK))
+            for _ in range(_MOST_SWEEPS):
+                order, state[1] = rng.permutation(len(rows)), 0
+                launch(
+                    *fixed,
+                    xp.asarray(order[is_met[order]]),
+                    np.float64(0.5 / settings.c),
+                    learned.ravel(),
+                    duals,
+                    state,
+                )
+                if (is_settled := state[1] <= _TOLERANCE).all():
+                    break
+                fixed[-1] *= ~is_settled
+            return cls(to_host(learned), to_host(state)[0, : sides.shape[1]], settings.lengths)
 
-    @property
-    def nbytes(self) -> int:
-        return self.spans.nbytes + self.columns.nbytes + self.counts.nbytes
+    def margins(self, matrix: Blocks, rows: np.ndarray) -> np.ndarray:
+        """A column for each model."""
+        spans = matrix.spans[rows]
+        sums = _sums(spans, matrix.columns, matrix.counts, _TF, self.table.ravel(), _WEIGHT)
+        sums *= _scales(matrix, spans, self.table, self.lengths)
+        return sums.sum(1)[:, : len(self.biases)] + self.biases
 
-    def rows_with(self, rows: np.ndarray, n_columns: int) -> np.ndarray:
-        """How many of these rows have each column."""
-        return _rows_with(self.spans, self.columns, rows, n_columns)
-
-    def scales(self, rows: np.ndarray, idf: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-        """What gives each of their blocks its length. An empty one gets 0."""
-        squares = _sums(self.spans, self.columns, self.counts, rows, _TF**2, (idf**2)[:, None])[..., 0]
-        return lengths / np.sqrt(np.where(squares > 0, squares, np.inf))
+    def model(self, number: int) -> "SparseSVM":
+        idf = np.sqrt(self.table[:, _GAIN + number])
+        weights = self.table[:, number] / np.where(idf > 0, idf, 1)
+        return SparseSVM(idf, self.lengths, weights[:, None], self.biases[[number]])
 
 
 @dataclass(frozen=True)
@@ -69,61 +97,82 @@ class SparseSVM(Arrays):
     biases: np.ndarray
 
     @classmethod
-    def fit(
-        cls,
-        matrix: Blocks,
-        rows: np.ndarray,
-        labels: np.ndarray,
-        shape: tuple[int, int],
-        lengths: np.ndarray,
-        min_rows: int,
-        c: float,
-        seed: int,
-        gpu: bool = False,
-    ) -> "SparseSVM":
-        """On these rows and their labels, with a squared hinge loss. `shape` is the numbers of columns and classes."""
-        n_rows, (n_columns, n_classes) = matrix.rows_with(rows, shape[0]), shape
-        idf = np.where(n_rows >= min_rows, 1 + np.log((1 + len(rows)) / (1 + n_rows)), 0).astype(np.float32)
-        scales, sides = matrix.scales(rows, idf, lengths), np.arange(n_classes == 2, n_classes)
-        norms = ((scales > 0) * lengths**2).sum(1) + 1  # with the bias, which is a feature of value 1
-        signs = np.where(labels == sides[:, None], 1.0, -1.0)
-        xp, launch, rng = array_module(gpu), _on_a_thread, np.random.default_rng(seed)
-        if gpu:
-            from ..gpu_kernels import sweep_all as launch
-        with exclusive(xp):
-            fixed = list(
-                map(xp.asarray, (matrix.spans[rows], matrix.columns, matrix.counts, _TF, scales, norms, signs))
-            )
-            table, duals = xp.zeros((len(sides), n_columns, 2), np.float32), xp.zeros((len(sides), len(rows)))
-            table[..., 1], state = xp.asarray(idf**2), xp.asarray(np.tile([0, np.inf], (len(sides), 1)))
-            for _ in range(_MOST_SWEEPS):
-                launch(*fixed, xp.asarray(rng.permutation(len(rows))), np.float64(0.5 / c), table, duals, state)
-                state[:, 1] *= state[:, 1] > _TOLERANCE  # a class that has settled is passed over
-                if not state[:, 1].any():
-                    break
-            weights, biases = to_host(table[..., 0]).T / np.where(idf > 0, idf, 1)[:, None], to_host(state[:, 0]).copy()
-        return cls(idf, lengths, np.ascontiguousarray(weights, np.float32), biases)
+    def joined(cls, parts: Sequence["SparseSVM"]) -> "SparseSVM":
+        weights, biases = np.hstack([part.weights for part in parts]), np.hstack([part.biases for part in parts])
+        return cls(parts[0].idf, parts[0].lengths, weights, biases)
+
+    @functools.cached_property
+    def _packs(self) -> list[Pack]:
+        packs = []
+        for first in range(0, len(self.biases), PACK):
+            table, weights = _new_table(len(self.idf)), self.weights[:, first : first + PACK]
+            table[:, : weights.shape[1]], table[:, _GAIN:] = weights * self.idf[:, None], self.idf[:, None] ** 2
+            packs.append(Pack(table, self.biases[first : first + PACK], self.lengths))
+        return packs
 
     def margins(self, matrix: Blocks, rows: np.ndarray) -> np.ndarray:
-        """A column for each class."""
-        sums = _sums(matrix.spans, matrix.columns, matrix.counts, rows, _TF, self.weights * self.idf[:, None])
-        margins = (sums * matrix.scales(rows, self.idf, self.lengths)[..., None]).sum(1) + self.biases
-        return np.c_[-margins, margins] if len(self.biases) == 1 else margins
+        return by_class([pack.margins(matrix, rows) for pack in self._packs])
 
 
-def lanes_sum(value: Any) -> Any:
-    """A thread is one lane. A warp replaces this function and the next."""
-    return value
+def modelled_classes(n_classes: int) -> range:
+    return range(n_classes == 2, n_classes)
 
 
-def lanes_wait() -> None:
-    pass
+def by_class(margins: Sequence[np.ndarray]) -> np.ndarray:
+    """A column for each class, from those of the `modelled_classes`."""
+    whole = np.hstack(margins)
+    return np.c_[-whole, whole] if whole.shape[1] == 1 else whole
+
+
+def _new_table(n_columns: int) -> np.ndarray:
+    cells = np.zeros((n_columns + 1) * _LINE, np.float32)
+    return cells[-cells.ctypes.data % 64 // cells.itemsize :][: n_columns * _LINE].reshape(-1, _LINE)
+
+
+def _scales(matrix: Blocks, spans: np.ndarray, table: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """Rows by blocks by models: what gives a block its length. An empty one gets 0."""
+    squares = _sums(spans, matrix.columns, matrix.counts, _TF**2, table.ravel(), _GAIN)
+    return lengths.astype(np.float32)[:, None] / np.sqrt(np.where(squares > 0, squares, np.inf))
+
+
+def add_products(out: Any, at: Any, factor: Any, left: Any, left_at: Any, right: Any, right_at: Any) -> None:
+    for model in range(PACK):
+        out[at + model] += factor * left[left_at + model] * right[right_at + model]
+
+
+@intrinsic
+def _add_vectors(_: Any, out: Any, at: Any, factor: Any, left: Any, left_at: Any, right: Any, right_at: Any) -> Any:
+    """`add_products` on a CPU. Numba would unroll its loop, and then not vectorise it."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        vector, index = ir.VectorType(ir.FloatType(), PACK), ir.IntType(32)
+        places = [
+            builder.gep(context.make_array(signature.args[n])(context, builder, values[n]).data, [values[n + 1]])
+            for n in (0, 3, 5)
+        ]
+        places = [builder.bitcast(place, vector.as_pointer()) for place in places]
+        total, first, second = (builder.load(place, align=4) for place in places)
+        factors = builder.insert_element(vector(None), values[2], index(0))
+        factors = builder.shuffle_vector(factors, factors, ir.VectorType(index, PACK)(None))
+        builder.store(builder.fadd(total, builder.fmul(builder.fmul(factors, first), second)), places[0], align=4)
+
+    return types.void(out, types.int64, types.float32, left, types.int64, right, types.int64), generate
+
+
+@overload(add_products, jit_options={"_nrt": False, "forceinline": True}, strict=False)
+def _add_products(*_: Any) -> Any:
+    return lambda out, at, factor, left, left_at, right, right_at: _add_vectors(
+        out, at, factor, left, left_at, right, right_at
+    )
+
+
+def threads_wait() -> None:
+    """A CPU has one thread here. A GPU replaces this."""
 
 
 def sweep(
-    side: Any,
-    lane: Any,
-    width: int,
+    thread: Any,
+    n_threads: int,
     spans: np.ndarray,
     columns: np.ndarray,
     counts: np.ndarray,
@@ -136,79 +185,80 @@ def sweep(
     table: np.ndarray,
     duals: np.ndarray,
     state: np.ndarray,
+    sums: np.ndarray,
+    pulls: np.ndarray,
 ) -> None:
-    """`table` has each column's weight times its idf, and its idf squared. `state` has the bias and the worst slope."""
-    bias = state[side, 0]
-    worst = 0.0
-    for turn in range(len(order) if state[side, 1] > 0 else 0):
+    """One pass over the rows. `state` has each model's bias, and its worst slope. The last two start as zeros."""
+    n_blocks = spans.shape[1]
+    for turn in range(len(order)):
         row = order[turn]
-        dual = duals[side, row]
-        score = 0.0
-        for block in range(spans.shape[1]):
-            part = np.float32(0)
-            for at in range(spans[row, block, 0] + lane, spans[row, block, 1], width):
-                part += tf[counts[np.uint64(at)]] * table[side, np.uint32(columns[np.uint64(at)]), 0]
-            score += part * scales[row, block]
-        slope = signs[side, row] * (lanes_sum(score) + bias) - 1 + damping * dual
-        if dual > 0 or slope < 0:
-            worst = max(worst, max(slope, -slope))
-            step = max(-dual, -slope / (norms[row] + damping))
-            bias += step * signs[side, row]
-            duals[side, row] = dual + step
-            for block in range(spans.shape[1]):
-                pull = np.float32(step * signs[side, row] * scales[row, block])
-                for at in range(spans[row, block, 0] + lane, spans[row, block, 1], width):
-                    column = np.uint32(columns[np.uint64(at)])
-                    table[side, column, 0] += pull * tf[counts[np.uint64(at)]] * table[side, column, 1]
-        lanes_wait()
-    state[side, 0] = bias
-    state[side, 1] = worst
+        for block in range(n_blocks):
+            for at in range(spans[row, block, 0] + thread, spans[row, block, 1], n_threads):
+                line = np.int64(columns[np.uint64(at)]) * _LINE
+                add_products(
+                    sums, thread * PACK, tf[counts[np.uint64(at)]], table, line, scales, (row * n_blocks + block) * PACK
+                )
+        threads_wait()
+        for model in range(thread, PACK, n_threads):
+            score = state[0, model]
+            for other in range(n_threads):
+                score += sums[other * PACK + model]
+                sums[other * PACK + model] = 0
+            slope = signs[row, model] * score - 1 + damping * duals[row, model]
+            step = max(-duals[row, model], -_OVERSHOOT * slope / (norms[row, model] + damping))
+            pull = step * signs[row, model]
+            state[0, model] += pull
+            state[1, model] = max(state[1, model], max(slope, -slope) * (pull != 0))
+            duals[row, model] += pull * signs[row, model]
+            for block in range(n_blocks):
+                pulls[block * PACK + model] = pull * scales[(row * n_blocks + block) * PACK + model]
+        threads_wait()
+        for block in range(n_blocks):
+            for at in range(spans[row, block, 0] + thread, spans[row, block, 1], n_threads):
+                line = np.int64(columns[np.uint64(at)]) * _LINE
+                add_products(table, line, tf[counts[np.uint64(at)]], table, line + _GAIN, pulls, block * PACK)
+        threads_wait()
 
 
-for _function in (lanes_sum, lanes_wait, sweep):
+for _function in (threads_wait, sweep):
     register_jitable(_nrt=False, forceinline=True)(_function)
 
 
-@njit(nogil=True, cache=True)
-def _on_a_thread(
-    spans: np.ndarray,
-    columns: np.ndarray,
-    counts: np.ndarray,
-    tf: np.ndarray,
-    scales: np.ndarray,
-    norms: np.ndarray,
-    signs: np.ndarray,
-    order: np.ndarray,
-    damping: float,
-    table: np.ndarray,
-    duals: np.ndarray,
-    state: np.ndarray,
-) -> None:
-    for side in range(len(state)):
-        sweep(side, 0, 1, spans, columns, counts, tf, scales, norms, signs, order, damping, table, duals, state)
+def _on_a_thread(spans: np.ndarray, *arrays: Any) -> None:
+    _sweep_alone(spans, *arrays, np.zeros(PACK, np.float32), np.zeros(spans.shape[1] * PACK, np.float32))
 
 
 @njit(nogil=True, cache=True)
-def _rows_with(spans: np.ndarray, columns: np.ndarray, rows: np.ndarray, n_columns: int) -> np.ndarray:
-    out = np.zeros(n_columns, np.int32)
-    for row in rows:
+def _sweep_alone(*arrays: Any) -> None:
+    sweep(0, 1, *arrays)
+
+
+@njit(nogil=True, cache=True)
+def _weigh(spans: np.ndarray, columns: np.ndarray, trains: np.ndarray, min_rows: int, table: np.ndarray) -> None:
+    """Write each model's smoothed idf, squared."""
+    ones, n_rows = np.ones(PACK, np.float32), np.zeros(PACK, np.int64)
+    for row in range(len(spans)):
+        for model in range(PACK):
+            n_rows[model] += trains[row, model] > 0
         for block in range(spans.shape[1]):
             for at in range(np.uint64(spans[row, block, 0]), np.uint64(spans[row, block, 1])):
-                out[np.uint32(columns[at])] += 1
-    return out
+                add_products(table, np.int64(columns[at]) * _LINE + _GAIN, 1.0, trains, row * PACK, ones, 0)
+    logs = np.log(np.arange(1, len(spans) + 2))
+    for line in range(_GAIN, len(table), _LINE):
+        for model in range(PACK):
+            uses = int(table[line + model])
+            table[line + model] = (uses >= min_rows) * (1 + logs[n_rows[model]] - logs[uses]) ** 2
 
 
 @njit(nogil=True, cache=True)
 def _sums(
-    spans: np.ndarray, columns: np.ndarray, counts: np.ndarray, rows: np.ndarray, tf: np.ndarray, values: np.ndarray
+    spans: np.ndarray, columns: np.ndarray, counts: np.ndarray, tf: np.ndarray, table: np.ndarray, part: int
 ) -> np.ndarray:
-    """Rows by blocks by the columns of `values`."""
-    out = np.zeros((len(rows), spans.shape[1], values.shape[1]))
-    for place, row in enumerate(rows):
+    """Rows by blocks by models, over one `part` of the lines."""
+    ones, out = np.ones(PACK, np.float32), np.zeros((len(spans), spans.shape[1], PACK), np.float32)
+    for row in range(len(spans)):
         for block in range(spans.shape[1]):
-            for own in range(values.shape[1]):
-                total = 0.0
-                for at in range(np.uint64(spans[row, block, 0]), np.uint64(spans[row, block, 1])):
-                    total += tf[counts[at]] * values[np.uint32(columns[at]), own]
-                out[place, block, own] = total
+            for at in range(np.uint64(spans[row, block, 0]), np.uint64(spans[row, block, 1])):
+                line = np.int64(columns[at]) * _LINE + part
+                add_products(out, (row * spans.shape[1] + block) * PACK, tf[counts[at]], table, line, ones, 0)
     return out

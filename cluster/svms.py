@@ -1,0 +1,64 @@
+"""The graph that fits many sparse SVMs on one matrix of counts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from dask import delayed
+from dask.delayed import Delayed
+
+from ..kernels.engines import Backend, use_gpu
+from ..kernels.ngrams.blocks import Blocks
+from ..kernels.ngrams.svm import PACK, Pack, Settings, SparseSVM, by_class, modelled_classes
+from .runner import Runner, Stage
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Arrays with a value for each row of the matrix."""
+
+    labels: np.ndarray
+    training: np.ndarray
+    scored: np.ndarray
+    is_saved: bool = False
+
+
+def fit_trials(
+    runner: Runner,
+    stage: Stage,
+    counts: Delayed,
+    order: np.ndarray,
+    trials: Sequence[Trial],
+    n_classes: int,
+    settings: Settings,
+) -> tuple[list[np.ndarray], list[SparseSVM]]:
+    """Each trial's margins on its scored rows, and the saved trials' models. `order` has every row that trains."""
+    classes = modelled_classes(n_classes)
+    models = [(trial, label) for trial in trials for label in classes]
+    n_packs, shared = -(-len(models) // PACK), delayed((order, settings), traverse=False)
+    packs = [models[len(models) * at // n_packs : len(models) * (at + 1) // n_packs] for at in range(n_packs)]
+    found = runner.compute(
+        [delayed(_fit)(counts, shared, delayed(own, traverse=False), runner.backend) for own in packs]
+    )
+    stage.engines.update(engine for _, _, engine in found)
+    margins, saved = ([item for own in found for item in own[part]] for part in (0, 1))
+    return (
+        [by_class(margins[first : first + len(classes)]) for first in range(0, len(margins), len(classes))],
+        [SparseSVM.joined(saved[first : first + len(classes)]) for first in range(0, len(saved), len(classes))],
+    )
+
+
+def _fit(
+    counts: Blocks, shared: tuple[np.ndarray, Settings], models: list[tuple[Trial, int]], backend: Backend
+) -> tuple[list[np.ndarray], list[SparseSVM], str]:
+    # The rows come one after another, which leaves a GPU little to do at once, so only an explicit choice takes it.
+    (order, settings), gpu = shared, use_gpu(backend, False)
+    sides = [np.where(trial.labels == label, np.int8(1), np.int8(-1)) * trial.training for trial, label in models]
+    pack = Pack.fit(counts, order, np.stack(sides, axis=1)[order], settings, gpu)
+    rows = np.flatnonzero(np.any([trial.scored for trial, _ in models], axis=0))
+    margins = pack.margins(counts, rows).astype(np.float32)
+    return (
+        [margins[trial.scored[rows], at, None] for at, (trial, _) in enumerate(models)],
+        [pack.model(at) for at, (trial, _) in enumerate(models) if trial.is_saved],
+        "cupy" if gpu else "numba",
+    )
