@@ -5,7 +5,7 @@ from typing import Any
 
 import pyarrow.csv
 
-from . import colors, lexicon, ngrams, runs, stylometry, synthetic, titles, winnow
+from . import audit, colors, lexicon, ngrams, runs, stylometry, synthetic, titles, winnow
 
 NOTE = "Synthetic data: a generated corpus with planted differences. It says nothing about real people."
 
@@ -20,6 +20,7 @@ def run(output: runs.Folder, **how: Any) -> dict[str, Any]:
         "stylometry": stylometry.run(corpus, "group", output=output / "stylometry", note=NOTE, **how),
         "colors": colors.run(profiles, "group", output=output / "colors", note=NOTE, **how),
         "ngrams": ngrams.run(corpus, "group", output=output / "ngrams", folds=5, note=NOTE, **how),
+        "audit": audit.run(corpus, "group", output=output / "audit", permutations=19, note=NOTE, **how),
         "titles": titles.run(found, "topic", output=output / "titles", note=NOTE, **how),
     }
     for name, table in (("synthetic.csv", corpus), ("profiles.csv", profiles), ("results.csv", found)):

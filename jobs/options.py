@@ -12,7 +12,7 @@ from ..corpus.columns import key
 from ..corpus.selection import Selection, as_list
 
 DEFAULT_HOLDOUT = 0.2
-MAX_CLUSTERS, MAX_SETTINGS = 100, 100_000
+MAX_CLUSTERS, MAX_SETTINGS, MAX_PERMUTATIONS = 100, 100_000, 9999
 MAX_COLORS, MAX_FOLDS, MAX_GROUPS, MAX_NGRAM = 32, 100, 1000, 8
 COLOR_MODELS = ("nbtree", "nb", "tree", "pnn", "specht", "lookup")
 STYLE_MODELS = ("svm", "mlp", "forest")
@@ -246,3 +246,23 @@ class NgramsOptions(SVMOptions):
     def __post_init__(self) -> None:
         super().__post_init__()
         self._check({"--unit is author or document": self.unit in ("author", "document")})
+
+
+@dataclass(frozen=True, kw_only=True)
+class AuditOptions(SVMOptions):
+    words: Sequence[int] = (1,)
+    chars: Sequence[int] = ()
+    folds: int | None = 5
+    confounder: str | None = None
+    permutations: int | None = None  # by the input's size
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        rules = {
+            "--keep-duplicates does not apply, since the audit scores with and without them": not self.keep_duplicates,
+            "--confounder names a column other than the label": key(self.confounder or "") != key(self.label),
+            f"--permutations is from 19, the fewest that can reach p = 0.05, to {MAX_PERMUTATIONS:,}": (
+                self.permutations is None or _is_whole(self.permutations, 19, MAX_PERMUTATIONS)
+            ),
+        }
+        self._check(rules)

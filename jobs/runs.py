@@ -2,6 +2,7 @@
 
 import contextlib
 import csv
+import functools
 import importlib.metadata
 import json
 import os
@@ -124,8 +125,11 @@ def _write(path: Path, content: Any) -> None:
             writer.writerow(content.column_names)
             for batch in content.to_batches(1 << 14):
                 writer.writerows(zip(*map(_inert, batch.columns), strict=True))
-    elif path.suffix == ".json":
-        path.write_text(json.dumps(content, indent=1, ensure_ascii=False, default=_plain) + "\n", "utf-8")
+    elif path.name == SUMMARY:
+        path.write_text(_as_json(content, indent=1) + "\n", "utf-8")
+    elif path.suffix == ".json":  # by parts, since one emoji would make all of a large model four bytes a character
+        parts = (f"{_as_json(name)}: {_as_json(value)}".encode() for name, value in content.items())
+        path.write_bytes(b"{%b}\n" % b",\n".join(parts))
     else:
         path.write_text(content, "utf-8")
 
@@ -143,3 +147,6 @@ def _inert(cells: pa.Array) -> list[Any]:
 
 def _plain(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else list(value)
+
+
+_as_json = functools.partial(json.dumps, ensure_ascii=False, default=_plain)

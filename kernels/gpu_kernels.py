@@ -68,6 +68,10 @@ def threads_wait() -> None:
     jit.syncthreads()
 
 
+def prefetch(table: Any, at: Any) -> None:
+    pass
+
+
 def _add_distances(indptr: Any, columns: Any, values: Any, probes: Any, out: Any) -> None:
     """One block for each row."""
     row = np.int64(jit.blockIdx.x)
@@ -110,7 +114,7 @@ _SHARED: dict[str, tuple[Callable[..., None], types.ModuleType, tuple[Callable[.
     "winnow": (_read_streams, winnow, (lanes_sum, lanes_wait, winnow.update, winnow.read_stream)),
     "relief": (_add_distances, relief, (relief.add_distances,)),
     "specht": (_sum_gaussians, specht, (specht.falling, specht.sum_gaussians)),
-    "svm": (_sweep, svm, (threads_wait, svm.add_products, svm.sweep)),
+    "svm": (_sweep, svm, (threads_wait, prefetch, svm.add_products, svm.sweep)),
 }
 
 

@@ -13,6 +13,7 @@ import pytest
 
 from sociolect.jobs.cli import commands
 from sociolect.jobs.options import (
+    AuditOptions,
     ColorsOptions,
     LexiconOptions,
     NgramsOptions,
@@ -124,12 +125,14 @@ def test_a_workers_error_has_no_traceback(demo):
         (commands.stylometry, StylometryOptions),
         (commands.titles, TitlesOptions),
         (commands.ngrams, NgramsOptions),
+        (commands.audit, AuditOptions),
     ],
 )
 def test_every_option_is_in_the_command_and_in_the_manual(command, options):
     parameters = inspect.signature(command).parameters
     unused = {
         ColorsOptions: {"text", "keep_duplicates"},
+        AuditOptions: {"keep_duplicates"},
         TitlesOptions: {"author", "max_per_author", "keep_duplicates"},
     }
     assert {field.name for field in dataclasses.fields(options)} - unused.get(options, set()) <= set(parameters)

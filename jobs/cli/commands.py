@@ -13,6 +13,7 @@ from ..options import (
     DEFAULT_HOLDOUT,
     SELECTORS,
     STYLE_MODELS,
+    AuditOptions,
     ColorsOptions,
     LexiconOptions,
     NgramsOptions,
@@ -371,16 +372,12 @@ def ngrams(
     encoding: p.Encoding = None,
     sheet: p.Sheet = None,
     unit: Annotated[Literal["author", "document"], option("Features", "What the model learns from.")] = "author",
-    words: Annotated[str, option("Features", "Lengths of word n-grams; 0 is none.", metavar="A-B")] = "1-2",
-    chars: Annotated[str, option("Features", "Lengths of character n-grams; 0 is none.", metavar="A-B")] = "3-5",
-    lowercase: Annotated[bool, option("Features", "Ignore letter case.", "--lowercase")] = False,
-    min_rows: Annotated[
-        int | None, option("Features", "Units that must have an n-gram.", show_default="2 to 10")
-    ] = None,
-    max_chars: Annotated[
-        int | None, option("Features", "Of a unit's text, for character n-grams.", show_default="150 MB in all")
-    ] = None,
-    cost: Annotated[float, option("Model", "The SVM's C.")] = NgramsOptions.cost,
+    words: p.Words = "1-2",
+    chars: p.Chars = "3-5",
+    lowercase: p.Lowercase = False,
+    min_rows: p.MinRows = None,
+    max_chars: p.MaxChars = None,
+    cost: p.Cost = NgramsOptions.cost,
     folds: Annotated[int | None, option("Model", "For cross-validation.", show_default="10, or 5 if large")] = None,
     test: Annotated[str | None, option("Model", "Score this labelled corpus instead.", metavar="INPUT")] = None,
     seed: Annotated[int, option("Model", "Fixes the folds and the order of training.")] = NgramsOptions.seed,
@@ -398,6 +395,47 @@ def ngrams(
 
         result = job.run(**given, progress=progress)
     display.ngrams(result, output)
+
+
+@app.command(epilog="Example: sociolect audit blogs.zip --label gender --confounder industry -o run/")
+def audit(
+    inputs: p.Inputs,
+    label: p.Label,
+    confounder: Annotated[
+        str | None, option("Input", "A column whose values are held out in turn, such as a topic.", metavar="COLUMN")
+    ] = None,
+    text: p.Text = None,
+    author: p.Author = None,
+    where: p.Where = None,
+    bins: p.Bins = None,
+    max_per_author: p.MaxPerAuthor = None,
+    encoding: p.Encoding = None,
+    sheet: p.Sheet = None,
+    words: p.Words = "1",
+    chars: p.Chars = "0",
+    lowercase: p.Lowercase = False,
+    min_rows: p.MinRows = None,
+    max_chars: p.MaxChars = None,
+    cost: p.Cost = AuditOptions.cost,
+    folds: Annotated[int | None, option("Model", "For cross-validation.")] = AuditOptions.folds,
+    permutations: Annotated[
+        int | None, option("Model", "Shuffles of the authors' labels.", show_default="99, or 19 if large")
+    ] = None,
+    seed: Annotated[int, option("Model", "Fixes the folds and the shuffles.")] = AuditOptions.seed,
+    output: p.Output = Path("sociolect-audit"),
+    overwrite: p.Overwrite = False,
+    note: p.Note = "",
+    backend: p.Backend = "auto",
+    workers: p.Workers = None,
+    scheduler: p.Scheduler = None,
+) -> None:
+    """Show how many points of a score are real, and name what gives the label away."""
+    given = p.job_arguments(locals())
+    with display.progress() as progress:
+        from .. import audit as job
+
+        result = job.run(**given, progress=progress)
+    display.audit(result, output)
 
 
 @app.command()

@@ -152,6 +152,18 @@ def ngrams(result: Any, folder: Path) -> None:
     _say(f"Report: {folder / 'report.html'}")
 
 
+def audit(result: Any, folder: Path) -> None:
+    summary, rows = result.summary, list[tuple[str, ...]]()
+    _corpora(summary)
+    for s in result.scores.to_pylist():
+        rows.append((s["model"] + ", control" * (s["variant"] == "control"), s["unit"], *_score_cells(s)))
+    _table(("Split", "Per", *_SCORE_HEADINGS), rows)
+    _say(summary["verdict"])
+    for leak in summary["leaks"]:
+        _say(leak["message"], style="bold yellow")
+    _say(f"{'' if summary['leaks'] else 'No leak was found. '}Report: {folder / 'report.html'}")
+
+
 def stream(summary: dict[str, Any], folder: Path | None) -> None:
     """On standard error, since the answers have standard output."""
     tally = summary["stream"]
@@ -237,7 +249,7 @@ def _predicted(summary: dict[str, Any]) -> None:
 
 def _tally(role: str, read: dict[str, Any]) -> None:
     words = f", {read['words']:,} words" if "words" in read else ""
-    _say(f"{role}: {read['documents']:,} documents by {read['authors']:,} authors{words}.")
+    _say(f"{role}: {_so_many(read['documents'], 'document')} by {_so_many(read['authors'], 'author')}{words}.")
     for slot, cells in read.get("colors", {}).items():
         mended = {"zeros restored": cells["restored"], "missing": cells["empty"] + cells["unreadable"]}
         counts = {"read": cells["read"]} | {name: count for name, count in mended.items() if count}
@@ -273,6 +285,10 @@ def _reading(read: dict[str, Any]) -> None:
         _say(note)
     if read["notes"][_SHOWN_NOTES:]:
         _say("`sociolect inspect --json` has more notes.")
+
+
+def _so_many(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def _pairs(counts: dict[str, float]) -> str:

@@ -37,6 +37,15 @@ Sheet = Annotated[
     list[str] | None, option("Input", "The sheet of a workbook that has several. Repeatable.", metavar="NAME")
 ]
 
+Words = Annotated[str, option("Features", "Lengths of word n-grams; 0 is none.", metavar="A-B")]
+Chars = Annotated[str, option("Features", "Lengths of character n-grams; 0 is none.", metavar="A-B")]
+Lowercase = Annotated[bool, option("Features", "Ignore letter case.", "--lowercase")]
+MinRows = Annotated[int | None, option("Features", "Units that must have an n-gram.", show_default="2 to 10")]
+MaxChars = Annotated[
+    int | None, option("Features", "Of a unit's text, for character n-grams.", show_default="150 MB in all")
+]
+Cost = Annotated[float, option("Model", "The SVM's C.")]
+
 Output = Annotated[Path, option("Output", "The folder to write.", "--output", "-o", metavar="DIR")]
 Overwrite = Annotated[bool, option("Output", "Replace what an earlier run wrote there.", "--overwrite")]
 Note = Annotated[str, option("Output", "A line for the top of the report.", show_default=False)]

@@ -22,6 +22,21 @@ def accuracy(truth: np.ndarray, predicted: np.ndarray, authors: np.ndarray, seed
     return _score("accuracy", value, low, high, np.bincount(truth).max() / len(truth), len(truth))
 
 
+def lead(first: np.ndarray, second: np.ndarray, authors: np.ndarray, seed: int) -> dict[str, float]:
+    """How far one accuracy is above another, by resampling the same authors for both.
+
+    Each says of every row whether it was right, with NaN where it was not scored.
+    """
+    groups = _groups(authors)
+    drawn, values = _draws(groups.max() + 1, seed), []
+    for right in (first, second):
+        n_scored = drawn @ np.bincount(groups, ~np.isnan(right))
+        values.append(drawn @ np.bincount(groups, right == 1) / np.maximum(n_scored, 1))
+    value, *resampled = values[0] - values[1]
+    low, high = np.quantile(resampled, [0.025, 0.975]).tolist()
+    return {"value": float(value), "low": low, "high": high, "error": float(np.std(resampled))}
+
+
 def class_means(
     truth: np.ndarray, predicted: np.ndarray, authors: np.ndarray, n_classes: int, seed: int
 ) -> list[dict[str, Any]]:

@@ -35,15 +35,14 @@ def split(counts: WordCounts, n_shards: int) -> tuple[Rows, list[Share]]:
 
 def combine(shares: Sequence[Share], min_rows: int) -> tuple[pa.Array, list[np.ndarray]]:
     """The shard's n-grams that are in `min_rows` rows, and for each share, its n-grams' places among them or -1."""
-    encoded = pa.concat_arrays([share.ngrams for share in shares]).dictionary_encode()
-    numbers = encoded.indices.to_numpy()
+    ngrams, numbers = shares[0].ngrams, np.arange(len(shares[0].ngrams))
+    if shares[1:]:
+        encoded = pa.concat_arrays([share.ngrams for share in shares]).dictionary_encode()
+        ngrams, numbers = encoded.dictionary, encoded.indices.to_numpy()
     n_rows = np.bincount(numbers, np.concatenate([share.n_rows for share in shares]))
     is_kept = n_rows >= min_rows
-    kept, places = encoded.dictionary.filter(is_kept), np.full(len(is_kept), -1, np.int32)
-    # The commonest lie together, and so stay in a CPU's cache. A hash settles the rest, whatever the partitioning.
-    order = np.argsort(
-        (63 - np.log2(n_rows[is_kept])).astype(np.uint64) << np.uint64(58) | hash_each(kept) >> np.uint64(6)
-    )
+    kept, places = ngrams.filter(is_kept), np.full(len(is_kept), -1, np.int32)
+    order = np.argsort(-np.log2(n_rows[is_kept]).astype(np.int8), kind="stable")  # the commonest share memory pages
     places[np.flatnonzero(is_kept)[order]] = np.arange(len(order))
     return kept.take(order), np.split(places[numbers], np.cumsum([len(share.ngrams) for share in shares])[:-1])
 

@@ -21,6 +21,7 @@ from .blocks import MOST_COUNT, Blocks
 PACK = 8
 _TF = np.r_[0, 1 + np.log(np.arange(1, MOST_COUNT + 1))].astype(np.float32)
 _TOLERANCE, _MOST_SWEEPS = 0.25, 200  # the worst row's slope, at which margins are within about 0.01
+_AHEAD = 48  # entries, at which a line is prefetched
 _OVERSHOOT = 1.3  # of each step, which reaches the same optimum in fewer sweeps
 _WEIGHT, _GAIN, _LINE = 0, PACK, 2 * PACK  # in a column's line: weights times their idf, then the idf squared
 
@@ -51,7 +52,7 @@ class Pack:
         signs, table = np.zeros((len(rows), PACK), np.float32), _new_table(settings.n_columns)
         signs[:, : sides.shape[1]], spans = sides, matrix.spans[rows]
         _weigh(spans, matrix.columns, np.abs(signs), settings.min_rows, table.ravel())
-        scales, is_met = _scales(matrix, spans, table, settings.lengths), signs.any(axis=1)
+        scales, is_met = _scales(matrix, spans, table, settings.lengths), np.count_nonzero(signs, axis=1) > 0
         norms = np.einsum("rbm,b->rm", scales > 0, settings.lengths**2) + 1  # the bias is a feature of value 1
         xp, rng, launch = array_module(gpu), np.random.default_rng(settings.seed), _on_a_thread
         if gpu:
@@ -166,6 +167,19 @@ def _add_products(*_: Any) -> Any:
     )
 
 
+@intrinsic
+def prefetch(_: Any, table: Any, at: Any) -> Any:
+    """Start loading a line that will soon be needed. A GPU replaces this."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        place = builder.gep(context.make_array(signature.args[0])(context, builder, values[0]).data, [values[1]])
+        flags = [ir.IntType(32)(flag) for flag in (0, 3, 1)]
+        kind = ir.FunctionType(ir.VoidType(), [place.type, *(flag.type for flag in flags)])
+        builder.call(builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind), [place, *flags])
+
+    return types.void(table, types.int64), generate
+
+
 def threads_wait() -> None:
     """A CPU has one thread here. A GPU replaces this."""
 
@@ -194,6 +208,7 @@ def sweep(
         row = order[turn]
         for block in range(n_blocks):
             for at in range(spans[row, block, 0] + thread, spans[row, block, 1], n_threads):
+                prefetch(table, np.int64(columns[np.uint64(min(at + _AHEAD, len(columns) - 1))]) * _LINE)
                 line = np.int64(columns[np.uint64(at)]) * _LINE
                 add_products(
                     sums, thread * PACK, tf[counts[np.uint64(at)]], table, line, scales, (row * n_blocks + block) * PACK

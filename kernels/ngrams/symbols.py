@@ -1,6 +1,7 @@
 """Texts as one sequence of numbered symbols: characters, or words and marks."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -69,7 +70,7 @@ def _decode(
     for document in range(len(offsets) - 1):
         at, stop, was_space = np.uint64(offsets[document]), np.uint64(offsets[document + 1]), False
         while at < stop:
-            code = np.int64(text[at])
+            code: Any = np.int64(text[at])
             more = (code >= 0xC0) + (code >= 0xE0) + (code >= 0xF0)
             if more:
                 code &= 0x3F >> more
