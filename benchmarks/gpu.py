@@ -20,7 +20,7 @@ from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
 from sociolect.jobs import doctor, lexicon, synthetic
-from sociolect.kernels import ColorQuantizer, SpechtClassifier, SVMClassifier, WordVectorizer
+from sociolect.kernels import ColorQuantizer, NgramVectorizer, SpechtClassifier, SVMClassifier, WordVectorizer
 from sociolect.kernels.characters import PAPER_NGRAMS, Vocabulary
 from sociolect.kernels.engines import gpu_problem
 from sociolect.kernels.estimators.shared import as_matrix
@@ -43,6 +43,20 @@ def counting(path):
     same = (on_gpu != WordVectorizer(backend="cpu").fit_transform(texts)).nnz == 0
     _, theirs = warm(lambda: CountVectorizer().fit_transform(cudf.Series.from_arrow(texts)))
     print(f"Counting: {ours:.2f} s, cuML {theirs:.2f} s: {theirs / ours:.1f}x (target 2x). Equal to the CPU's: {same}")
+    return same
+
+
+def characters(path):
+    """On 50 MB, since cuML makes a string for every use of an n-gram."""
+    import cudf
+    from cuml.feature_extraction.text import CountVectorizer
+
+    texts, settings = pq.read_table(path, columns=["text"])["text"].fill_null("")[:45_000], {"ngram_range": (3, 5)}
+    gpu, cpu = (NgramVectorizer(analyzer="char", backend=backend, **settings) for backend in ("gpu", "cpu"))
+    on_gpu, ours = warm(lambda: gpu.fit_transform(texts))
+    same = (on_gpu != cpu.fit_transform(texts)).nnz == 0
+    _, theirs = warm(lambda: CountVectorizer(analyzer="char", **settings).fit_transform(cudf.Series.from_arrow(texts)))
+    print(f"N-grams: {ours:.2f} s, cuML {theirs:.2f} s: {theirs / ours:.1f}x (target 3x). Equal to the CPU's: {same}")
     return same
 
 
@@ -125,6 +139,6 @@ if __name__ == "__main__":
     machine = doctor.run()
     print(machine["gpus"], machine["cores"], "cores", machine["versions"])
     tests = subprocess.run([sys.executable, "-m", "pytest", "-q", "-m", "gpu"], cwd=Path(__file__).parent.parent)
-    checks = [tests.returncode == 0, counting(arguments.corpus), profiles(), rbf_svm()]
+    checks = [tests.returncode == 0, counting(arguments.corpus), characters(arguments.corpus), profiles(), rbf_svm()]
     checks += [check(arguments.corpus, arguments.label) for check in (sweep, grid)]
     sys.exit(0 if all(checks) else "A GPU path disagrees with the CPU.")

@@ -10,13 +10,16 @@ from dask import delayed
 from dask.delayed import Delayed
 
 from ..corpus import pieces as sizing
+from ..corpus.errors import some
 from ..corpus.pieces import batched
 from ..corpus.roster import LENGTH, Roster
 from ..kernels.buffers import Strings
+from .checkpoints import anew
 from .partitions import Counted
 from .runner import Runner
 
-_AUTHOR_BYTES = 1000  # the work that an author costs beyond their text
+MAX_AUTHOR_BYTES = 32 << 20  # the most prolific blogger has 3 MB
+_AUTHOR_BYTES, _DOCUMENT_BYTES = 1000, 20  # the work that each costs beyond its text
 
 Measure = Callable[[Strings, np.ndarray], np.ndarray]  # from texts, and where each author's start, to a row for each
 
@@ -38,28 +41,46 @@ def map_authors(runner: Runner, corpus: Counted, roster: Roster, measure: Measur
     return np.concatenate(found)[np.argsort(authors)]
 
 
-def batch_authors(corpus: Counted, roster: Roster, whole: bool = False) -> list[Batch]:
+def batch_authors(corpus: Counted, roster: Roster, whole: bool = False, by_document: bool = False) -> list[Batch]:
     """In the order of their first rows, so that in a corpus that is grouped by author little text moves.
 
-    With `whole`, a corpus that fits one partition is not cut up for the sake of several cores.
+    With `whole`, a corpus that fits one partition is not cut up for the sake of several cores. `by_document` lets an
+    author run over several batches. Otherwise only their first `MAX_AUTHOR_BYTES` are taken.
     """
-    rows = roster.order[roster.used[roster.order]]
+    rows, lengths = roster.order[roster.used[roster.order]], corpus.rows[LENGTH].to_numpy().astype(np.int64)
     starts = np.flatnonzero(np.diff(roster.author[rows], prepend=-1))
-    order, n_rows = np.argsort(np.minimum.reduceat(rows, starts)), np.diff(starts, append=len(rows))
-    sizes = np.add.reduceat(corpus.rows[LENGTH].to_numpy()[rows], starts)[order] + _AUTHOR_BYTES
-    rows = rows[np.argsort(np.repeat(np.argsort(order), n_rows), kind="stable")]
-    bounds, firsts = np.r_[0, np.cumsum(n_rows[order])], np.cumsum([0, *corpus.lengths])
+    rows = rows[
+        np.argsort(np.repeat(np.minimum.reduceat(rows, starts), np.diff(starts, append=len(rows))), kind="stable")
+    ]
+    if not by_document:
+        rows = rows[_bytes_before(roster.author[rows], lengths[rows]) < MAX_AUTHOR_BYTES]
+    starts = np.arange(len(rows)) if by_document else np.flatnonzero(np.diff(roster.author[rows], prepend=-1))
+    sizes = np.add.reduceat(lengths[rows], starts) + (_DOCUMENT_BYTES if by_document else _AUTHOR_BYTES)
+    bounds, firsts = np.r_[starts, len(rows)], np.cumsum([0, *corpus.lengths])
 
-    batches = []
-    is_one = whole and sizes.sum() < 1.5 * sizing.PARTITION_BYTES
+    batches, is_one = [], whole and sizes.sum() < 1.5 * sizing.most_bytes()
     for batch in [slice(0, len(sizes))] if is_one else batched(sizes):
         own = bounds[batch.start : batch.stop + 1]
-        wanted = np.sort(rows[own[0] : own[-1]])
+        ordered, wanted = rows[own[0] : own[-1]], np.sort(rows[own[0] : own[-1]])
         by_part = zip(corpus.parts, firsts, np.split(wanted, np.searchsorted(wanted, firsts[1:-1])), strict=False)
-        shares = [delayed(_share)(part, some - first) for part, first, some in by_part if len(some)]
-        ordered = rows[own[0] : own[-1]]
+        shares = [delayed(_share)(anew(part), at - first) for part, first, at in by_part if len(at)]
         batches.append(Batch(delayed(_in_order)(np.searchsorted(wanted, ordered), *shares), ordered, own - own[0]))
     return batches
+
+
+def sampling_notes(corpus: Counted, roster: Roster) -> list[str]:
+    """On the authors whose texts `batch_authors` does not take whole."""
+    sizes = np.bincount(roster.author, corpus.rows[LENGTH].to_numpy() * roster.used)
+    large = roster.ids.take(np.flatnonzero(sizes > MAX_AUTHOR_BYTES)).to_pylist()
+    note = (
+        f"Authors with over {MAX_AUTHOR_BYTES >> 20} MB are measured on a fixed sample of that size: {some(large, 5)}."
+    )
+    return [note] if large else []
+
+
+def _bytes_before(authors: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    before = np.cumsum(lengths) - lengths
+    return before - np.maximum.accumulate(before * (np.diff(authors, prepend=-1) != 0))
 
 
 def _share(texts: pa.ChunkedArray, rows: np.ndarray) -> pa.ChunkedArray:

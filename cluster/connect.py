@@ -1,6 +1,7 @@
 """Starting or joining a dask.distributed cluster."""
 
 import contextlib
+import importlib.util
 import logging
 import signal
 import threading
@@ -11,9 +12,12 @@ from typing import Any
 import dask
 import distributed
 from dask.system import CPU_COUNT
+from distributed.utils import silence_logging_cmgr
 
 from ..corpus import InputError
 from ..kernels.engines import Backend, gpu_count, use_gpu
+from .runner import log
+from .workers import WORKER_SECONDS, ClusterError
 
 # `host` alone would leave both dashboards listening on every interface.
 _LOOPBACK = {
@@ -23,7 +27,6 @@ _LOOPBACK = {
     "worker_dashboard_address": "127.0.0.1:0",
 }
 _CONNECT_SECONDS = 5
-_WORKER_SECONDS = 600  # a batch queue may start the workers well after their scheduler
 
 
 @contextlib.contextmanager
@@ -39,11 +42,16 @@ def connect(scheduler: Any, workers: int | None, backend: Backend) -> Iterator[d
                 local = stack.enter_context(_local_cluster(workers, backend))
             client = stack.enter_context(distributed.Client(local, set_as_default=False))
         else:
+            stack.enter_context(silence_logging_cmgr(logging.CRITICAL))  # a lost connection gets one plain error
             client = stack.enter_context(_join(str(scheduler)))
+        if client is not scheduler and (not workers or importlib.util.find_spec("bokeh")):
+            log.info("Dask dashboard: %s", client.dashboard_link)
+        if not client.nthreads():
+            log.info("Waiting for a worker to join.")
         try:
-            client.wait_for_workers(1, timeout=_WORKER_SECONDS)
+            client.wait_for_workers(1, timeout=WORKER_SECONDS)
         except TimeoutError:
-            raise InputError(f"No worker joined the scheduler in {_WORKER_SECONDS} s. Start `dask worker`.") from None
+            raise ClusterError(f"No worker joined the scheduler in {WORKER_SECONDS} s. Start `dask worker`.") from None
         yield client
 
 
@@ -81,6 +89,6 @@ def _join(scheduler: str) -> distributed.Client:
     try:
         return distributed.Client(**place, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, AssertionError) as error:
-        raise InputError(
+        raise ClusterError(
             f"The scheduler at {scheduler} cannot be reached: {str(error) or 'the file names no address'}"
         ) from None

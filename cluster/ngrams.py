@@ -52,10 +52,8 @@ def count_ngrams(
         delayed(_renumber)([part[0] for part in blocks], [shard[1][at] for shard in shards], sizes)
         for at, blocks in enumerate(by_batch)
     ]
-    counts, *rest = runner.persist(
-        [delayed(Blocks.stacked)(pruned), delayed(set)(engines), *(own[0] for own in shards)]
-    )
-    used, *ngrams = runner.compute(rest)
+    whole = delayed(Blocks.stacked)(pruned), (engines, [shard[0] for shard in shards])
+    (counts,), ((used, ngrams),) = runner.split([delayed(tuple)(whole)])
     stage.engines.update(used)
     return Matrix(counts, [pa.concat_arrays(ngrams[at : at + n_shards]) for at in range(0, len(ngrams), n_shards)])
 

@@ -6,7 +6,7 @@ import json
 import signal
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -22,13 +22,13 @@ from ..corpus.pieces import Piece
 from ..corpus.roster import FINGERPRINT, LENGTH
 from ..corpus.schema import join, noted, notes_of
 from ..kernels import color
-from ..kernels.counting import count_words, counting_engine, fingerprint
+from ..kernels.counting import WordCounts, count_words, counting_engine, fingerprint
 from ..kernels.engines import Backend
 from .runner import Runner
 
 WORDS = " words"
-# Counts or texts stay on the workers. Parsed colours, or the rows as they are, come back.
-Keep = Literal["counts", "texts", "colors", "rows"]
+# Counts or texts stay on the workers. Only the number of words, parsed colours, or the rows as they are, come back.
+Keep = Literal["counts", "texts", "words", "colors", "rows"]
 _PROCESS_BYTES = 96 << 20  # below this, starting reader processes costs more than they save
 
 
@@ -74,7 +74,7 @@ def reading(runner: Runner, pieces: Sequence[Piece]) -> Iterator[list[Delayed]]:
             read = piece.read
             if processes and piece.holds_gil:
                 read = functools.partial(_in_process, processes, read)
-            table, n_slices = delayed(read, name="read")(), max(1, round(piece.size / sizing.PARTITION_BYTES))
+            table, n_slices = delayed(read, name="read")(), max(1, round(piece.size / sizing.most_bytes()))
             tables += [delayed(_slice)(table, at, n_slices) for at in range(n_slices)] if n_slices > 1 else [table]
         yield tables
 
@@ -83,11 +83,24 @@ def count_corpus(runner: Runner, pieces: Sequence[Piece], stage_name: str = "cou
     """Read, fingerprint and count every text, once, or else parse every colour."""
     size = sum(piece.size for piece in pieces)
     with runner.stage(stage_name) as stage, reading(runner, pieces) as tables:
-        results = runner.persist([delayed(_count)(table, runner.backend, size, keep) for table in tables])
-        rows, engines = zip(*runner.compute([result[1:] for result in results]), strict=True)
-        parts = runner.persist([result[0] for result in results])
+        parts, found = runner.split([delayed(_count)(table, runner.backend, size, keep) for table in tables])
+        rows, engines = zip(*found, strict=True)
         stage.engines.update(engines)
     return Counted(parts, [len(table) for table in rows], join(rows), notes_of(rows))
+
+
+def with_counts(runner: Runner, corpus: Counted) -> Counted:
+    """From a corpus whose texts were kept."""
+    with runner.stage("words") as stage:
+        tasks = [delayed(_count_texts)(part, runner.backend, corpus.n_bytes) for part in corpus.parts]
+        parts, engines = runner.split(tasks)
+        stage.engines.update(engines)
+    return replace(corpus, parts=parts)
+
+
+def _count_texts(texts: pa.ChunkedArray, backend: Backend, corpus_bytes: int) -> tuple[WordCounts, str]:
+    engine = counting_engine(backend, corpus_bytes)
+    return count_words(texts, engine), engine
 
 
 def _in_process(processes: Any, read: Callable[[], pa.Table]) -> pa.Table:
@@ -95,21 +108,21 @@ def _in_process(processes: Any, read: Callable[[], pa.Table]) -> pa.Table:
 
 
 def _slice(table: pa.Table, at: int, n_slices: int) -> pa.Table:
-    part = table[len(table) * at // n_slices : len(table) * (at + 1) // n_slices]
+    part = sizing.compacted_table(table[len(table) * at // n_slices : len(table) * (at + 1) // n_slices])
     return part.replace_schema_metadata() if at else part  # the reader's notes count once
 
 
-def _count(table: pa.Table, backend: Backend, corpus_bytes: int, keep: Keep) -> tuple[Any, pa.Table, str]:
+def _count(table: pa.Table, backend: Backend, corpus_bytes: int, keep: Keep) -> tuple[Any, tuple[pa.Table, str]]:
     if keep == "rows":
-        return None, table, "pyarrow"
+        return None, (table, "pyarrow")
     if keep == "colors":
-        return None, _parse_colors(table), "numba"
-    engine, table = counting_engine(backend, corpus_bytes), unescape_column(table)
-    counts, (hashes, lengths) = count_words(table["text"], engine), fingerprint(table["text"])
+        return None, (_parse_colors(table), "numba")
+    table = unescape_column(table)
+    (counts, engine), (hashes, lengths) = _count_texts(table["text"], backend, corpus_bytes), fingerprint(table["text"])
     rows = table.drop_columns("text")
     for name, values in ((FINGERPRINT, hashes), (LENGTH, lengths), (WORDS, counts.rows.totals())):
         rows = rows.append_column(name, pa.array(values))
-    return table["text"] if keep == "texts" else counts, rows, engine
+    return {"texts": table["text"], "counts": counts}.get(keep), (rows, engine)
 
 
 def _parse_colors(table: pa.Table) -> pa.Table:

@@ -31,9 +31,9 @@ def sample_texts(runner: Runner, corpus: Counted, rows: np.ndarray) -> pa.Chunke
 def count_ngrams(runner: Runner, stage: Stage, corpus: Counted, vocabulary: Vocabulary) -> list[Delayed]:
     """Each partition's counts, left on its worker."""
     shared, n_bytes = delayed(vocabulary, traverse=False), corpus.n_bytes
-    results = runner.persist([delayed(_count)(part, shared, runner.backend, n_bytes) for part in corpus.parts])
-    stage.engines.update(runner.compute([result[1] for result in results]))
-    return runner.persist([result[0] for result in results])
+    parts, engines = runner.split([delayed(_count)(part, shared, runner.backend, n_bytes) for part in corpus.parts])
+    stage.engines.update(engines)
+    return parts
 
 
 def stream_counts(runner: Runner, stage: Stage, corpus: Counted, vocabulary: Vocabulary) -> Delayed:

@@ -1,8 +1,10 @@
 """The parts of a corpus that tasks read, and how large they are."""
 
+import contextlib
+import contextvars
 import functools
 import itertools
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,6 +17,9 @@ from .schema import join, noted
 PARTITION_BYTES = 32 << 20
 MAX_FILE_BYTES = 256 << 20
 _LEAST_BYTES, _FEWEST = 2 << 20, 4  # a small corpus is cut finer, so that it too keeps several cores busy
+_MEMORY_PER_BYTE = 48  # that a partition may take, which character n-grams come nearest to
+_GROUP_PARTITIONS, _GROUP_BYTES = 4, 1 << 30
+_memory = contextvars.ContextVar("memory", default=0)
 
 
 @dataclass(frozen=True)
@@ -29,9 +34,45 @@ class Piece:
         return replace(self, read=functools.partial(_noting, self.read, notes))
 
 
+@contextlib.contextmanager
+def within(memory: int) -> Iterator[None]:
+    """In here, partitions suit tasks that have so many bytes of memory. 0 is plenty."""
+    token = _memory.set(memory)
+    try:
+        yield
+    finally:
+        _memory.reset(token)
+
+
+def task_memory() -> int:
+    return _memory.get()
+
+
+def most_bytes() -> int:
+    """Of a partition. It is a power of two, so that nearly equal workers can resume each other's work."""
+    fitting = 1 << max(_LEAST_BYTES, _memory.get() // _MEMORY_PER_BYTE).bit_length() - 1
+    return min(PARTITION_BYTES, fitting) if _memory.get() else PARTITION_BYTES
+
+
+def most_group_bytes() -> int:
+    """Of what must be read whole before it is cut into partitions."""
+    return _GROUP_PARTITIONS * most_bytes() if _memory.get() else _GROUP_BYTES
+
+
+def compacted(cells: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    """A slice keeps all of its parent in memory, and a pickle of it holds all of that."""
+    if isinstance(cells, pa.ChunkedArray):
+        return pa.chunked_array(list(map(compacted, cells.chunks)), cells.type)
+    return pa.concat_arrays([cells]) if cells.get_total_buffer_size() > 1.5 * cells.nbytes + 1024 else cells
+
+
+def compacted_table(table: pa.Table) -> pa.Table:
+    return pa.Table.from_arrays(list(map(compacted, table.columns)), schema=table.schema)
+
+
 def partition_size(total: int) -> int:
     """The size of each of the equal parts of `total` bytes."""
-    n_parts = max(1, -(-total // PARTITION_BYTES), min(_FEWEST, total // _LEAST_BYTES))
+    n_parts = max(1, -(-total // most_bytes()), min(_FEWEST, total // _LEAST_BYTES))
     return max(1, -(-total // n_parts))
 
 

@@ -1,9 +1,11 @@
 """From what a user names to the pieces that read it."""
 
 import contextlib
+import hashlib
 import itertools
 import os
 import tempfile
+import uuid
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -31,29 +33,56 @@ class _Named:
     is_folder: bool  # or an archive of several files
 
 
+@dataclass(frozen=True)
+class Plan:
+    pieces: list[Piece]
+    stamp: str  # which changes if any file does. A table in memory never has the same one twice.
+
+
+def plan_corpus(sources: Sources, request: Request, folder: str) -> Plan:
+    """The pieces of all sources, in order, with `folder` for what is unpacked. A file named twice is read once."""
+    pieces, stamps, scratch = list[Piece](), list[Any](), Scratch(folder)
+    for are_paths, run in itertools.groupby(_listed(sources), _is_path):
+        if are_paths:
+            pieces += _file_pieces([os.fspath(source) for source in run], request, scratch, stamps)
+        else:
+            pieces += [piece for table in run for piece in tables.pieces(table, request)]
+            stamps.append(uuid.uuid4())
+    if not pieces:
+        raise InputError("No input was given.")
+    return Plan(pieces, hashlib.sha256(ascii(stamps).encode()).hexdigest())
+
+
 @contextlib.contextmanager
 def open_corpus(sources: Sources, request: Request) -> Iterator[list[Piece]]:
-    """The pieces of all sources, in order, to be read inside this block. A file that is named twice is read once."""
+    """The pieces, to be read inside this block."""
     with tempfile.TemporaryDirectory(prefix="sociolect-") as folder:
         try:
-            pieces: list[Piece] = []
-            for are_paths, run in itertools.groupby(_listed(sources), _is_path):
-                if are_paths:
-                    pieces += _file_pieces([os.fspath(source) for source in run], request, Scratch(folder))
-                else:
-                    pieces += [piece for table in run for piece in tables.pieces(table, request)]
-            if not pieces:
-                raise InputError("No input was given.")
-            yield pieces
+            yield plan_corpus(sources, request, folder).pieces
         finally:
             forget_zips()
 
 
+def local_paths(sources: Sources) -> list[Path]:
+    """The files and folders on this machine that they name."""
+    paths = [os.fspath(source) for source in _listed(sources) if _is_path(source)]
+    found = itertools.chain.from_iterable(locations.matches(path) for path in paths if not locations.is_url(path))
+    return [Path(path).expanduser().absolute() for path in found if path != locations.STDIN]
+
+
+def portable(sources: Sources) -> list[str] | None:
+    """As another process must name them, unless one is a table, standard input or missing."""
+    if not all(_is_path(source) and os.fspath(source) not in ("", locations.STDIN) for source in _listed(sources)):
+        return None
+    paths = [os.fspath(source) for source in _listed(sources)]
+    named = [own for path in paths for own in ([path] if locations.is_url(path) else map(str, local_paths(path)))]
+    return named if all(locations.is_url(own) or Path(own).exists() for own in named) else None
+
+
 def check_outside(output: Path, sources: Sources) -> None:
     """What is written inside an input folder would be read as part of the corpus next time."""
-    paths = [os.fspath(source) for source in _listed(sources) if _is_path(source)]
-    for path in itertools.chain.from_iterable(map(locations.matches, paths)):
-        if not locations.is_url(path) and Path(path).expanduser().resolve() in output.resolve().parents:
+    for path in local_paths(sources):
+        if path.resolve() in output.resolve().parents:
             raise InputError(f"The output would lie inside the input folder {path}. Choose an -o outside it.")
 
 
@@ -71,9 +100,9 @@ def _is_path(source: Source) -> bool:
     return isinstance(source, str | os.PathLike)
 
 
-def _file_pieces(sources: list[str], request: Request, scratch: Scratch) -> list[Piece]:
+def _file_pieces(sources: list[str], request: Request, scratch: Scratch, stamps: list[Any]) -> list[Piece]:
     notes: list[str] = []
-    named = _gather(sources, scratch, notes)
+    named = _gather(sources, scratch, notes, stamps)
     loose = [file for source in named if not source.is_folder for file in source.files]
     loose_kinds, found = iter(kinds_of(loose, request, in_folder=False)), list[tuple[File, str | None]]()
     for source in named:
@@ -99,10 +128,11 @@ def _file_pieces(sources: list[str], request: Request, scratch: Scratch) -> list
     return [pieces[0].noting(notes=notes), *pieces[1:]]
 
 
-def _gather(sources: list[str], scratch: Scratch, notes: list[str]) -> list[_Named]:
+def _gather(sources: list[str], scratch: Scratch, notes: list[str], stamps: list[Any]) -> list[_Named]:
     listed, seen = [], dict[tuple[str, Any], File]()
     for path in itertools.chain.from_iterable(map(locations.matches, dict.fromkeys(sources))):
         files, is_folder = locations.find(path, scratch)
+        stamps += [_stamp(file, scratch) for file in files]
         fresh = [file for file in files if seen.setdefault((file.path, file.filesystem), file) is file]
         if links := [file.base for file in files if seen[file.path, file.filesystem].place != file.place]:
             notes.append(f"Files passed over as links to others: {some(list(map(printable, links)), 5)}.")
@@ -115,6 +145,18 @@ def _gather(sources: list[str], scratch: Scratch, notes: list[str]) -> list[_Nam
         files = [member for file in source.files for member in contents.get(file, [file])] if contents else source.files
         named.append(_Named(source.name, files, source.is_folder or len(files) > len(source.files)))
     return named
+
+
+def _stamp(file: File, scratch: Scratch) -> tuple[Any, ...]:
+    """No edit can keep a file's inode and the time of its last change."""
+    if file.filesystem is not None:
+        return file.place, file.filesystem.ukey(file.path)
+    if file.path.startswith(scratch.folder):
+        return file.place, hashlib.sha256(file.view()).hexdigest()
+    if not file.size:  # it may be a link that leads nowhere
+        return (file.place,)
+    about = os.stat(file.path)  # noqa: PTH116 (a `Path` for each of 19,320 files is slow)
+    return file.place, about.st_size, about.st_ino, about.st_mtime_ns, about.st_ctime_ns
 
 
 def _check_one_kind(source: _Named, kinds: list[str | None]) -> None:

@@ -13,20 +13,20 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ..cluster.runner import Progress, Runner, open_runner
+from ..cluster.runner import Runner
 from ..corpus.columns import Request
 from ..corpus.roster import REASONS, USED
-from ..corpus.sources import Sources, names_of
-from ..kernels.engines import Backend
+from ..corpus.sources import Sources
 from . import audit_splits as splits
-from . import giveaways, runs
+from . import giveaways
 from .assignments import author_means
 from .audit_splits import Split
 from .evaluation.scores import accuracy, lead
+from .job import How, open_job
 from .ngram_counts import NgramCounts, settled
 from .options import AuditOptions
 from .report.audit import render
-from .sides import Sides, open_corpora, read_sides
+from .sides import Sides, read_sides
 
 FILES = ("scores.csv", "columns.csv", "features.csv", "report.html")
 UNITS = ("author", "document")
@@ -57,28 +57,17 @@ class Result:
 def run(
     inputs: Sources,
     label: str,
-    *,
-    output: runs.Folder | None = None,
-    overwrite: bool = False,
-    backend: Backend = "auto",
-    workers: int | None = None,
-    scheduler: Any = None,
-    progress: Progress | None = None,
     **settings: Any,
 ) -> Result:
-    """Audit paths or tables. `settings` are the fields of `AuditOptions`.
-
-    Nothing is written unless `output` names a folder.
-    """
-    options, output = AuditOptions(label=label, **settings), runs.choose_folder(output, overwrite, FILES, [inputs])
+    """Audit paths or tables. `settings` are the fields of `AuditOptions` and `How`."""
+    how = How.taken_from(settings)
+    options = AuditOptions(label=label, **settings)
     request = Request.of(options, everything=True)
     request = replace(request, others=(*request.others, *filter(None, [options.confounder])))
 
-    with (
-        open_corpora({"inputs": inputs}, request) as pieces,
-        open_runner(backend, workers, scheduler, progress) as runner,
-    ):
-        clean = read_sides(runner, pieces["inputs"], None, options, 0, options.seed, "texts")
+    with open_job("audit", how, FILES, {"inputs": inputs}, request, options) as job:
+        runner = job.runner
+        clean = read_sides(job, options, "texts")
         rows, whole = clean.corpus.rows, _with_duplicates(clean)
         options, values = _settle(options, whole), splits.confounder_values(rows, clean.roster, options.confounder)
         counts = NgramCounts.of(runner, whole, options, per_document=True)
@@ -93,25 +82,22 @@ def run(
             features = giveaways.features(runner, counts, is_clean, clean.roster.classes)
             order = giveaways.label_order(clean.roster)
 
-    scores, drops = _scores(counts, outcomes, null, options.seed), _drops(counts, outcomes, options.seed)
-    p_value = next(score["p_value"] for score in scores if "p_value" in score)
-    summary = runs.summarise(
-        "audit",
-        {"inputs": names_of(inputs)} | asdict(options),
-        runner,
-        scores=sorted(scores, key=lambda score: score["model"] != splits.CLEAN[0]),
-        **clean.tallies,
-        p_value=p_value,
-        verdict=_verdict(scores, p_value, options),
-        drops=drops,
-        label_order=order,
-        leaks=[*_leaks(drops, options), *giveaways.leaks(columns, features, order)],
-    )
-    names = ("model", "variant", "unit", "n", "value", "low", "high", "baseline")
-    table = pa.table({name: [score[name] for score in scores] for name in names})
-    if output is not None:
+        scores, drops = _scores(counts, outcomes, null, options.seed), _drops(counts, outcomes, options.seed)
+        p_value = next(score["p_value"] for score in scores if "p_value" in score)
+        summary = job.finish(
+            asdict(options),
+            scores=sorted(scores, key=lambda score: score["model"] != splits.CLEAN[0]),
+            **clean.tallies,
+            p_value=p_value,
+            verdict=_verdict(scores, p_value, options),
+            drops=drops,
+            label_order=order,
+            leaks=[*_leaks(drops, options), *giveaways.leaks(columns, features, order)],
+        )
+        names = ("model", "variant", "unit", "n", "value", "low", "high", "baseline")
+        table = pa.table({name: [score[name] for score in scores] for name in names})
         contents = table, columns, features, functools.partial(render, summary, scores, columns, features)
-        runs.write_folder(output, overwrite, dict(zip(FILES, contents, strict=True)), summary)
+        job.write(FILES, contents, summary)
     return Result(summary, table, columns, features)
 
 

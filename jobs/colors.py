@@ -14,24 +14,23 @@ import numpy as np
 import pyarrow as pa
 from dask import delayed
 
-from ..cluster.runner import Progress, open_runner
 from ..corpus import InputError
 from ..corpus.color_columns import ANY_USUAL, slots_for
 from ..corpus.columns import Request, key
-from ..corpus.sources import Sources, names_of
+from ..corpus.sources import Sources
 from ..kernels import color, themes
 from ..kernels.boosting import Boosted
-from ..kernels.engines import Backend
 from ..kernels.points import crosstab
 from . import likeness, runs
 from .assignments import with_files
 from .colors_grid import Outcome, omissions, plan, run_grid
 from .colors_model import ColorsModel
 from .colors_sample import TEST, Sample
+from .job import How, open_job
 from .options import ColorsOptions
 from .profiles import Profiles, tally_colors
 from .report.colors import render
-from .sides import Sides, open_corpora, read_sides
+from .sides import Sides, read_sides
 
 FILES = (
     "scores.csv",
@@ -62,29 +61,19 @@ def run(
     inputs: Sources,
     label: str,
     *,
-    output: runs.Folder | None = None,
-    overwrite: bool = False,
     test: Sources | None = None,
-    backend: Backend = "auto",
-    workers: int | None = None,
-    scheduler: Any = None,
-    progress: Progress | None = None,
     **settings: Any,
 ) -> Result:
-    """Run the study on paths or tables. `settings` are the fields of `ColorsOptions`.
-
-    Nothing is written unless `output` names a folder.
-    """
+    """Run the study on paths or tables. `settings` are the fields of `ColorsOptions` and `How`."""
+    how = How.taken_from(settings)
     options = ColorsOptions(label=label, **settings)
     wanted = slots_for(list(map(key, options.colors))) or ANY_USUAL
-    sources, output = {"inputs": inputs, "test": test}, runs.choose_folder(output, overwrite, FILES, [inputs, test])
+    request = replace(Request.of(options), colors=wanted)
 
-    with (
-        open_corpora(sources, replace(Request.of(options), colors=wanted)) as pieces,
-        open_runner(backend, workers, scheduler, progress) as runner,
-    ):
-        sides = read_sides(runner, pieces["inputs"], pieces.get("test"), options, 0, options.seed, "colors")
-        sketch = output and likeness.sketch_study(runner, sides)
+    with open_job("colors", how, FILES, {"inputs": inputs, "test": test}, request, options) as job:
+        runner = job.runner
+        sides = read_sides(job, options, "colors")
+        sketch = job.folder and likeness.sketch_study(runner, sides)
         slots = tally_colors(sides.corpus, sides.roster, list(sides.tallies.values()), list(dict(wanted)))
         profiles, classes = (
             Profiles.of(runner, sides.corpus, slots, options.bits, options.rounding),
@@ -116,18 +105,15 @@ def run(
             assignments, authors = _assignments(model, sides, profiles, sample, outcomes[0])
             tables = _score_table(outcomes), *_describe(sample, profiles, classes, options.bits)
 
-    summary = runs.summarise(
-        "colors",
-        {role: names_of(sources[role]) for role in pieces} | asdict(options),
-        runner,
-        scores=[score for outcome in outcomes for score in outcome.scores],
-        **sides.tallies,
-        **_sizes(sample, profiles, classes),
-    )
-    if output is not None:
+        summary = job.finish(
+            asdict(options),
+            scores=[score for outcome in outcomes for score in outcome.scores],
+            **sides.tallies,
+            **_sizes(sample, profiles, classes),
+        )
         report = functools.partial(render, summary, *tables, model)
         contents = (*tables, assignments, authors, runs.model_file(model, sketch), report)
-        runs.write_folder(output, overwrite, dict(zip(FILES, contents, strict=True)), summary)
+        job.write(FILES, contents, summary)
     return Result(summary, *tables, assignments, authors, model)
 
 

@@ -103,7 +103,7 @@ def omissions(sample: Sample, cells: list[Cell], classes: list[str]) -> list[str
 
 
 def run_grid(runner: Runner, stage: Stage, sample: Sample, cells: list[Cell], seed: int) -> list[Outcome]:
-    (shared,) = runner.persist([delayed(sample, traverse=False)])
+    (shared,) = runner.hold([delayed(sample, traverse=False)])
     try_fold, score, tasks = delayed(_try_fold), delayed(_score), []
     for cell in cells:
         named, is_first = delayed(cell, traverse=False), cell is cells[0]

@@ -9,16 +9,20 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from ..cluster.regroup import write_grouped
-from ..cluster.runner import Progress, open_runner
+from ..cluster.runner import Progress
+from ..cluster.workers import ClusterError
 from ..corpus import InputError, labels
 from ..corpus.columns import UNREADABLE, Request, key
 from ..corpus.formats import arff, parquet
 from ..corpus.nulls import null_if_empty
 from ..corpus.schema import as_text
 from ..corpus.selection import Selection
-from ..corpus.sources import Sources, check_outside, open_corpus
+from ..corpus.sources import Sources, check_outside
 from . import runs
+from .folders import UNFINISHED
+from .job import How, open_job
 from .sides import MAX_CLASSES
+from .workspace import open_workspace
 
 _PLAIN_NUMBER = r"^-?(0|[1-9]\d{0,14})(\.\d+)?$"  # so 007 stays text
 
@@ -42,15 +46,25 @@ def run(
     output = Path(output).expanduser().resolve()
     check_outside(output, inputs)
     _check_replaceable(output, overwrite)
-    with runs.staging(output.parent) as new:
-        with open_corpus(inputs, request) as pieces, open_runner("cpu", workers, scheduler, progress) as runner:
-            written = write_grouped(runner, pieces, new, no_author=not request.tiers("author"))
-        made = _as_arff(new, label and key(label)) if _is_arff(output) else new
+    how = How(backend="cpu", workers=workers, scheduler=scheduler, progress=progress)
+    with open_workspace(output.with_name(f".{output.name}{UNFINISHED}"), output) as workspace:
+        with open_job("convert", how, (), {"inputs": inputs}, request, request, workspace=workspace) as job:
+            if job.runner.checkpoints is None:
+                raise ClusterError(
+                    f"The workers write {output}, but not all of them can. Choose an -o that they share."
+                )
+            spills = job.runner.checkpoints.folder
+            (new := spills / "parts").mkdir(exist_ok=True)
+            written = write_grouped(job.runner, job.plans["inputs"].pieces, new, spills, not request.tiers("author"))
+            for part in new.glob(".*"):  # what a killed worker was writing
+                part.unlink()
+            made = _as_arff(new, label and key(label)) if _is_arff(output) else new
         _check_replaceable(output, overwrite)
-        output.parent.mkdir(parents=True, exist_ok=True)
-        if output.exists():
-            output.rename(new.with_name("old"))
-        made.rename(output)
+        done = spills.rename(workspace.scratch / "done")  # no later attempt may take the parts for still there
+        if output.is_dir():
+            output.rename(workspace.scratch / "old")
+        (done / made.name).replace(output)
+        workspace.forget()
     sizes = [path.stat().st_size for path in (output.iterdir() if output.is_dir() else [output])]
     return {
         "documents": written.documents,

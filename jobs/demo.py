@@ -8,6 +8,20 @@ import pyarrow.csv
 from . import audit, colors, lexicon, ngrams, runs, stylometry, synthetic, titles, winnow
 
 NOTE = "Synthetic data: a generated corpus with planted differences. It says nothing about real people."
+_STUDY = f"""inputs = "synthetic.csv"
+label = "group"
+note = "{NOTE}"
+
+[[run]]
+job = "lexicon"
+vary = {{ ratio = [1.4, 2.0] }}
+
+[[run]]
+job = "ngrams"
+name = "words"
+chars = 0
+folds = 5
+"""
 
 
 def run(output: runs.Folder, **how: Any) -> dict[str, Any]:
@@ -26,4 +40,6 @@ def run(output: runs.Folder, **how: Any) -> dict[str, Any]:
     for name, table in (("synthetic.csv", corpus), ("profiles.csv", profiles), ("results.csv", found)):
         if not Path(output, name).exists():
             pyarrow.csv.write_csv(table, Path(output, name))
+    if not (study := output / "study.toml").exists():
+        study.write_text(_STUDY, "utf-8")
     return results

@@ -6,35 +6,24 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..cluster.partitions import count_corpus
-from ..cluster.runner import Progress, open_runner
 from ..corpus import InputError, labels
 from ..corpus.columns import UNREADABLE, Request, key
 from ..corpus.nulls import null_where
 from ..corpus.roster import LENGTH, MIN_DUPLICATE_BYTES, Roster, make_roster, number_texts
 from ..corpus.schema import as_text
 from ..corpus.selection import Selection
-from ..corpus.sources import Sources, open_corpus
-from ..kernels.engines import Backend
+from ..corpus.sources import Sources
+from .job import How, open_job
 from .sides import tally
 
 _COMMONEST = 12
 
 
-def run(
-    inputs: Sources,
-    *,
-    backend: Backend = "auto",
-    workers: int | None = None,
-    scheduler: Any = None,
-    progress: Progress | None = None,
-    **settings: Any,
-) -> dict[str, Any]:
-    """A summary's `input` object, and more. `settings` are the fields of `Selection`."""
-    selection = Selection(**settings)
-    request = Request.of(selection, everything=True)
-    with open_corpus(inputs, request) as pieces, open_runner(backend, workers, scheduler, progress) as runner:
-        corpus = count_corpus(runner, pieces)
+def run(inputs: Sources, **settings: Any) -> dict[str, Any]:
+    """A summary's `input` object, and more. `settings` are the fields of `Selection` and `How`."""
+    how, selection = How.taken_from(settings), Selection(**settings)
+    with open_job("inspect", how, (), {"inputs": inputs}, Request.of(selection, everything=True), selection) as job:
+        corpus = job.read("inputs", "words")
     rows = corpus.rows
     roster, texts, lengths = make_roster(rows, selection), number_texts(rows), rows[LENGTH].to_numpy()
     names = [name for name in rows.column_names if not name.startswith(" ") and name != UNREADABLE]

@@ -15,22 +15,23 @@ import pyarrow.compute as pc
 from dask import delayed
 
 from ..cluster import wordlists as passes
-from ..cluster.runner import Progress, Runner, open_runner
+from ..cluster.runner import Runner
 from ..corpus import InputError
 from ..corpus.columns import Request, key
 from ..corpus.errors import some
 from ..corpus.labels import same_label
-from ..corpus.sources import Sources, names_of
+from ..corpus.sources import Sources
 from ..kernels.engines import Backend
 from ..kernels.points import crosstab
 from ..kernels.wordlists import ListRule, word_table
 from . import likeness, runs
 from .assignments import predicted_counts, with_files
 from .evaluation.scores import accuracy
+from .job import How, open_job
 from .lexicon_model import UNITS, LexiconModel, Sample, UnitModel, fit_unit, samples
 from .options import LexiconOptions
 from .report.lexicon import render
-from .sides import Sides, open_corpora, read_sides, read_unlabelled, tally
+from .sides import Sides, read_sides, read_unlabelled, tally
 
 SWEEP_RATIOS = (1.2, 1.4, 1.6, 1.8, 2.0)
 FILES = ("words.csv", "assignments.parquet", "authors.parquet", "model.json", "report.html")
@@ -67,32 +68,22 @@ def run(
     inputs: Sources,
     label: str,
     *,
-    output: runs.Folder | None = None,
-    overwrite: bool = False,
     target: Sources | None = None,
     test: Sources | None = None,
-    backend: Backend = "auto",
-    workers: int | None = None,
-    scheduler: Any = None,
-    progress: Progress | None = None,
     **settings: Any,
 ) -> Result:
-    """Run the study on paths or tables. `settings` are the fields of `LexiconOptions`.
-
-    Nothing is written unless `output` names a folder.
-    """
+    """Run the study on paths or tables. `settings` are the fields of `LexiconOptions` and `How`."""
+    how = How.taken_from(settings)
     options = _settle(LexiconOptions(label=label, **settings), target is not None, test is not None)
-    sources = {"inputs": inputs, "test": test, "target": target}
-    output = runs.choose_folder(output, overwrite, FILES, [inputs, test, target])
 
-    with (
-        open_corpora(sources, Request.of(options)) as pieces,
-        open_runner(backend, workers, scheduler, progress) as runner,
-    ):
+    with open_job(
+        "lexicon", how, FILES, {"inputs": inputs, "test": test, "target": target}, Request.of(options), options
+    ) as job:
+        runner = job.runner
         if target is not None:  # first, so that a fault in the smaller corpus shows at once
-            corpus, roster = read_unlabelled(runner, pieces["target"], "count target")
-        sides = read_sides(runner, pieces["inputs"], pieces.get("test"), options, options.holdout or 0, options.seed)
-        sketch = output and likeness.sketch_study(runner, sides)
+            corpus, roster = read_unlabelled(job, "target", "counts")
+        sides = read_sides(job, options, "counts", options.holdout or 0)
+        sketch = job.folder and likeness.sketch_study(runner, sides)
         classes, tallies = sides.roster.classes, dict(sides.tallies)
 
         with runner.stage("lists", "numba"):
@@ -135,23 +126,20 @@ def run(
             assignments, authors = model.assignments(roster, corpus.words, hits[:, own], held)
             assignments = with_files(assignments, corpus.rows)
 
-    words = words.filter(pc.field("class").isin(main.owners) & (pc.field("ratio") >= main.ratio))
-    words = words.set_column(1, "class", pa.array(classes).take(words["class"]))
-    summary = runs.summarise(
-        "lexicon",
-        {role: names_of(sources[role]) for role in pieces} | asdict(options),
-        runner,
-        scores=_scores(outcomes, classes, "holdout" if test is None else "test"),
-        **tallies,
-        **({} if target is None else {"predicted": predicted_counts(assignments)}),
-        lists={classes[owner]: len(lists.get((main.ratio, owner), ())) for owner in _chosen(classes, options)},
-        features={unit: [model.features[at] for at in model.units[unit].used] for unit in UNITS},
-        clusters={unit: len(model.units[unit].names) for unit in UNITS},
-    )
-    if output is not None:
+        words = words.filter(pc.field("class").isin(main.owners) & (pc.field("ratio") >= main.ratio))
+        words = words.set_column(1, "class", pa.array(classes).take(words["class"]))
+        summary = job.finish(
+            asdict(options),
+            scores=_scores(outcomes, classes, "holdout" if test is None else "test"),
+            **tallies,
+            **({} if target is None else {"predicted": predicted_counts(assignments)}),
+            lists={classes[owner]: len(lists.get((main.ratio, owner), ())) for owner in _chosen(classes, options)},
+            features={unit: [model.features[at] for at in model.units[unit].used] for unit in UNITS},
+            clusters={unit: len(model.units[unit].names) for unit in UNITS},
+        )
         report = functools.partial(render, summary, words, model, {u: s.on_lists(own) for u, s in clustered.items()})
         contents = (words, assignments, authors, runs.model_file(model, sketch), report)
-        runs.write_folder(output, overwrite, dict(zip(FILES, contents, strict=True)), summary)
+        job.write(FILES, contents, summary)
     return Result(summary, words, assignments, authors, model)
 
 

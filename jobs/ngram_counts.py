@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 from dask import delayed
 
-from ..cluster.authors import batch_authors
+from ..cluster.authors import batch_authors, sampling_notes
 from ..cluster.ngrams import Matrix, count_ngrams
 from ..cluster.runner import Runner, Stage
 from ..cluster.svms import Trial, fit_trials
@@ -44,7 +44,8 @@ class NgramCounts:
         )
         roster, min_rows = sides.roster, options.min_rows or 1
         with runner.stage("n-grams") as stage:
-            batches = batch_authors(sides.corpus, roster, whole=True)
+            batches = batch_authors(sides.corpus, roster, whole=True, by_document=per_document)
+            sides.tallies["input"]["notes"] += [] if per_document else sampling_notes(sides.corpus, roster)
             units = Units.of(batches, roster, per_document)
             matrix = count_ngrams(runner, stage, batches, recipe, min_rows, sides.corpus.n_bytes)
             sides.corpus.parts.clear()

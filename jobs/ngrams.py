@@ -12,24 +12,24 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ..cluster.runner import Progress, Runner, open_runner
+from ..cluster.runner import Runner
 from ..cluster.svms import Trial
 from ..corpus import InputError
 from ..corpus.columns import Request
-from ..corpus.sources import Sources, names_of
+from ..corpus.sources import Sources
 from ..kernels.calibration import Calibration
-from ..kernels.engines import Backend
 from ..kernels.ngrams.svm import SparseSVM
 from ..kernels.points import crosstab
 from . import likeness, runs
 from .assignments import author_means, with_files
 from .evaluation.scores import accuracy, class_means, reliability
 from .evaluation.split import fold_of
+from .job import How, open_job
 from .ngram_counts import NgramCounts, settled
 from .ngrams_model import NgramsModel
 from .options import NgramsOptions
 from .report.ngrams import render
-from .sides import open_corpora, read_sides
+from .sides import read_sides
 
 FILES = ("features.csv", "assignments.parquet", "authors.parquet", "model.json", "report.html")
 _LISTED, _LISTED_ROWS = 500, 5
@@ -51,28 +51,17 @@ def run(
     inputs: Sources,
     label: str,
     *,
-    output: runs.Folder | None = None,
-    overwrite: bool = False,
     test: Sources | None = None,
-    backend: Backend = "auto",
-    workers: int | None = None,
-    scheduler: Any = None,
-    progress: Progress | None = None,
     **settings: Any,
 ) -> Result:
-    """Run the study on paths or tables. `settings` are the fields of `NgramsOptions`.
-
-    Nothing is written unless `output` names a folder.
-    """
+    """Run the study on paths or tables. `settings` are the fields of `NgramsOptions` and `How`."""
+    how = How.taken_from(settings)
     options = NgramsOptions(label=label, **settings)
-    sources, output = {"inputs": inputs, "test": test}, runs.choose_folder(output, overwrite, FILES, [inputs, test])
 
-    with (
-        open_corpora(sources, Request.of(options)) as pieces,
-        open_runner(backend, workers, scheduler, progress) as runner,
-    ):
-        sides = read_sides(runner, pieces["inputs"], pieces.get("test"), options, 0, options.seed, "texts")
-        sketch = output and likeness.sketch_study(runner, sides)
+    with open_job("ngrams", how, FILES, {"inputs": inputs, "test": test}, Request.of(options), options) as job:
+        runner = job.runner
+        sides = read_sides(job, options, "texts")
+        sketch = job.folder and likeness.sketch_study(runner, sides)
         roster, per_document = sides.roster, options.unit == "document"
         options = settled(options, sides, per_document)
         counts = NgramCounts.of(runner, sides, options, per_document)
@@ -104,15 +93,12 @@ def run(
                 )
             assignments = with_files(assignments, sides.corpus.rows)
 
-    summary = runs.summarise(
-        "ngrams",
-        {role: names_of(sources[role]) for role in pieces} | asdict(options),
-        runner,
-        **findings,
-        **sides.tallies,
-        features={f"{symbol} {n}": len(own) for (symbol, n), own in zip(recipe.blocks, ngrams, strict=True)},
-    )
-    if output is not None:
+        summary = job.finish(
+            asdict(options),
+            **findings,
+            **sides.tallies,
+            features={f"{symbol} {n}": len(own) for (symbol, n), own in zip(recipe.blocks, ngrams, strict=True)},
+        )
         contents = (
             features,
             assignments,
@@ -120,7 +106,7 @@ def run(
             runs.model_file(model, sketch),
             functools.partial(render, summary, features, model),
         )
-        runs.write_folder(output, overwrite, dict(zip(FILES, contents, strict=True)), summary)
+        job.write(FILES, contents, summary)
     return Result(summary, features, assignments, authors, model)
 
 

@@ -73,7 +73,8 @@ class NgramsModel:
 
     def predict(self, runner: Runner, corpus: Counted, roster: Roster) -> tuple[pa.Table, pa.Table]:
         with runner.stage("assign") as stage:
-            batches, model = batch_authors(corpus, roster), delayed(self, traverse=False)
+            batches = batch_authors(corpus, roster, by_document=self.recipe.per_document)
+            model = delayed(self, traverse=False)
             tasks = [model.margins(batch.texts, batch.bounds, runner.backend, corpus.n_bytes) for batch in batches]
             found, engines = zip(*runner.compute(tasks), strict=True)
             stage.engines.update(engines)

@@ -1,5 +1,6 @@
 """Label a corpus with the model of a finished run."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -7,17 +8,16 @@ from typing import Any
 
 import pyarrow as pa
 
-from ..cluster.runner import Progress, open_runner
 from ..corpus import InputError
 from ..corpus.columns import Request
 from ..corpus.errors import some
 from ..corpus.selection import Selection, as_list
-from ..corpus.sources import Sources, names_of, open_corpus
-from ..kernels.engines import Backend
+from ..corpus.sources import Sources, names_of
 from . import activity, likeness, runs
 from .assignments import predicted_counts, with_files
 from .colors_model import ColorsModel
 from .corpus_shares import estimate_shares
+from .job import How, open_job
 from .lexicon_model import LexiconModel
 from .ngrams_model import NgramsModel
 from .profiles import tally_colors
@@ -67,20 +67,17 @@ def run(
     run_folder: runs.Folder,
     inputs: Sources,
     *,
-    output: runs.Folder | None = None,
-    overwrite: bool = False,
     text: str | None = None,
     author: str | None = None,
     colors: Sequence[str] = (),
     encoding: str | None = None,
     sheet: Sequence[str] = (),
-    backend: Backend = "auto",
-    workers: int | None = None,
-    scheduler: Any = None,
-    progress: Progress | None = None,
+    **settings: Any,
 ) -> Result:
-    """Give every row and author a class by the saved model. Nothing is refitted."""
+    """Give every row and author a class by the saved model. Nothing is refitted. `settings` are the fields of `How`."""
+    how = How(**settings)
     (model, known), selection = _load(run_folder), Selection(text=text, author=author, encoding=encoding, sheet=sheet)
+    digest = hashlib.sha256(Path(run_folder, "model.json").expanduser().read_bytes()).hexdigest()
     request = replace(Request.of(selection), preferred=(model.columns["text"], model.columns["author"]))
     if isinstance(model, ColorsModel):
         request = model.request(request, as_list(colors))
@@ -88,12 +85,20 @@ def run(
         raise InputError("--colors applies only to a run of `sociolect colors`.")
     profile = model.measures.profile if isinstance(model, StylometryModel) else []
     request = replace(request, activity=bool(profile))
-    if output is not None and Path(output, "model.json").expanduser().exists():
-        raise InputError(f"{output} holds a model, which predictions must not replace. Choose another -o.")
-    output = runs.choose_folder(output, overwrite, FILES, [inputs])
+    if how.output is not None and Path(how.output, "model.json").expanduser().exists():
+        raise InputError(f"{how.output} holds a model, which predictions must not replace. Choose another -o.")
+    options: dict[str, Any] = {
+        "run": names_of(run_folder)[0],
+        "text": text,
+        "author": author,
+        "colors": as_list(colors),
+    }
+    options |= {"encoding": encoding, "sheet": selection.sheet}
 
-    with open_corpus(inputs, request) as pieces, open_runner(backend, workers, scheduler, progress) as runner:
-        corpus, roster = read_unlabelled(runner, pieces, "count", model.keeps)
+    with open_job(
+        "predict", how, FILES, {"inputs": inputs}, request, options, given={"run": digest}, streams=True
+    ) as job:
+        runner, (corpus, roster) = job.runner, read_unlabelled(job, "inputs", model.keeps)
         read = tally(corpus, roster)
         if request.colors:
             tally_colors(corpus, roster, [read], list(dict(request.colors)))
@@ -106,16 +111,6 @@ def run(
         by_row, by_author = model.predict(runner, corpus, roster)
         tables = with_files(by_row, corpus.rows), by_author
         shares = estimate_shares(runner, corpus, roster, model, known, *tables, read["rows_are_authors"])
-
-    options = {"run": names_of(run_folder)[0], "inputs": names_of(inputs), "text": text, "author": author}
-    summary = runs.summarise(
-        "predict",
-        options | {"colors": as_list(colors), "encoding": encoding, "sheet": selection.sheet},
-        runner,
-        input=read,
-        predicted=predicted_counts(tables[0]),
-        **shares,
-    )
-    if output is not None:
-        runs.write_folder(output, overwrite, dict(zip(FILES, tables, strict=True)), summary)
+        summary = job.finish(options, input=read, predicted=predicted_counts(tables[0]), **shares)
+        job.write(FILES, tables, summary)
     return Result(summary, *tables)

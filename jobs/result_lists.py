@@ -8,13 +8,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..cluster.partitions import Counted
-from ..cluster.runner import Runner
 from ..corpus import InputError, labels
 from ..corpus.columns import NO_AUTHOR, RESULT, UNREADABLE, Request, key
 from ..corpus.entities import unescape_column
-from ..corpus.pieces import Piece
 from ..corpus.result_lists import PARTS
 from ..kernels.buffers import contiguous
+from .job import Job
 from .options import TitlesOptions
 from .sides import read_rows, reading_notes
 
@@ -39,8 +38,8 @@ class ResultLists:
     tally: dict[str, Any]
 
     @classmethod
-    def read(cls, runner: Runner, pieces: list[Piece], options: TitlesOptions) -> "ResultLists":
-        corpus = read_rows(runner, pieces, "read", "rows")
+    def read(cls, job: Job, options: TitlesOptions) -> "ResultLists":
+        corpus = read_rows(job, "inputs", "rows")
         table, is_used = corpus.rows, np.ones(len(corpus.rows), bool)
         for name, wanted in options.where.items():
             is_used &= labels.matching(table[key(name)], name, wanted)

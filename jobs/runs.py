@@ -1,13 +1,10 @@
-"""A run's folder: written whole or not at all, and never over a file that is not a run's."""
+"""What a run's files hold, and how each is written."""
 
-import contextlib
 import csv
 import functools
-import importlib.metadata
 import json
 import os
-import tempfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -16,10 +13,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from ..cluster.builds import versions
 from ..cluster.runner import Runner
 from ..corpus import InputError
-from ..corpus.errors import some
-from ..corpus.sources import Sources, check_outside
 
 FORMAT = 1
 SUMMARY = "summary.json"
@@ -33,7 +29,8 @@ def summarise(job: str, options: Mapping[str, Any], runner: Runner | None, **fin
     return {
         "format": FORMAT,
         "job": job,
-        "version": importlib.metadata.version("sociolect"),
+        "version": versions()["sociolect"],
+        "versions": versions(),
         "options": {**options, "backend": runner.backend if runner else "cpu"},
         "scores": [],
         **findings,
@@ -60,58 +57,10 @@ def read_json(path: Path) -> dict[str, Any]:
     return content
 
 
-def choose_folder(output: Folder | None, overwrite: bool, names: Sequence[str], corpora: list[Sources]) -> Path | None:
-    """The folder that `output` names, checked before any work is done."""
-    if output is None:
-        return None
-    folder = Path(output).expanduser()
-    for corpus in corpora:
-        check_outside(folder / SUMMARY, corpus)
-    _check_folder(folder, overwrite, names)
-    return folder
-
-
-def _check_folder(folder: Path, overwrite: bool, names: Sequence[str]) -> list[Path]:
-    """Refuse a folder that files with these names cannot go into. Returns the earlier run's files."""
-    check_writable(folder)
-    earlier = []
-    if (folder / SUMMARY).exists():
-        earlier = [SUMMARY, *read_json(folder / SUMMARY).get("files", [])]
-        if not overwrite:
-            raise InputError(f"{folder} holds a finished run. Replace it with --overwrite, or choose another -o.")
-    if others := [name for name in names if name not in earlier and os.path.lexists(folder / name)]:
-        raise InputError(f"{folder} holds {some(others)}, which no finished run there wrote. Choose another -o.")
-    return [folder / Path(name).name for name in earlier]
-
-
-def check_writable(folder: Path) -> Path:
-    """Returns the folder, or the nearest one above it that exists."""
-    home = next(path for path in (folder.absolute(), *folder.absolute().parents) if path.exists())
-    if not home.is_dir() or not os.access(home, os.W_OK):
-        raise InputError(f"{folder} cannot be written, because {home} is a file or is read-only.")
-    return home
-
-
-@contextlib.contextmanager
-def staging(folder: Path) -> Iterator[Path]:
-    """An empty, hidden folder on the same disk as `folder`, removed afterwards."""
-    with tempfile.TemporaryDirectory(prefix=".sociolect-", dir=check_writable(folder)) as hidden:
-        inner = Path(hidden, "new")  # the outer one is private to this user, and a rename would keep that
-        inner.mkdir()
-        yield inner
-
-
-def write_folder(folder: Path, overwrite: bool, files: Mapping[str, Any], summary: dict[str, Any]) -> None:
-    """Write tables, JSON and text by name, and the summary last. A function is called for its content."""
-    summary["files"] = list(files)
-    with staging(folder) as new:
-        with ThreadPoolExecutor() as threads:
-            list(threads.map(_write, [new / name for name in (*files, SUMMARY)], [*files.values(), summary]))
-        for path in _check_folder(folder, overwrite, list(files)):
-            path.unlink(missing_ok=True)
-        folder.mkdir(parents=True, exist_ok=True)
-        for name in (*files, SUMMARY):
-            (new / name).rename(folder / name)
+def write_files(folder: Path, files: Mapping[str, Any], summary: dict[str, Any]) -> None:
+    """Tables, JSON and text by name, into a folder that nobody looks at yet. A function is called for its content."""
+    with ThreadPoolExecutor() as threads:
+        list(threads.map(_write, [folder / name for name in (*files, SUMMARY)], [*files.values(), summary]))
 
 
 def _write(path: Path, content: Any) -> None:

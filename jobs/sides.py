@@ -1,22 +1,19 @@
 """The start of a study: read a labelled corpus once, and put its authors on two sides."""
 
-import contextlib
-from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from ..cluster.partitions import WORDS, Counted, Keep, count_corpus
-from ..cluster.runner import Runner
+from ..cluster.partitions import WORDS, Counted, Keep
 from ..corpus import InputError
-from ..corpus.columns import UNREADABLE, Request, key
+from ..corpus.columns import UNREADABLE, key
 from ..corpus.errors import some
-from ..corpus.pieces import Piece
 from ..corpus.roster import EXAMPLES, Roster, make_roster
 from ..corpus.selection import Selection
-from ..corpus.sources import Sources, open_corpus
 from .evaluation.split import held_out
+from .job import Job
+from .options import StudyOptions
 
 MAX_CLASSES = 256
 _FEW_UNREADABLE, _UNREADABLE_SHARE = 10, 0.1
@@ -44,18 +41,6 @@ class Sides:
     @property
     def scored(self) -> np.ndarray:
         return self.roster.used & self.held
-
-
-@contextlib.contextmanager
-def open_corpora(sources: Mapping[str, Sources | None], first: Request) -> Iterator[dict[str, list[Piece]]]:
-    """The pieces of a study's `inputs`, and of its `test` or `target` corpus where one is given."""
-    requests = {"inputs": first, "test": first.for_second_corpus(True), "target": first.for_second_corpus(False)}
-    with contextlib.ExitStack() as stack:
-        yield {
-            role: stack.enter_context(open_corpus(given, requests[role]))
-            for role, given in sources.items()
-            if given is not None
-        }
 
 
 def tally(corpus: Counted, roster: Roster, first_row: int = 0, quoting: bool = False) -> dict[str, Any]:
@@ -87,9 +72,9 @@ def _unreadable(corpus: Counted, quoting: bool) -> tuple[int, list[str]]:
     return len(rows), [f"row {row:,}, in {cause}" + f": {raw[:60]!r}" * quoting for row, cause, raw in first]
 
 
-def read_rows(runner: Runner, pieces: list[Piece], stage: str, keep: Keep = "counts") -> Counted:
+def read_rows(job: Job, role: str, keep: Keep) -> Counted:
     """A few broken rows are counted and left out. Many mean that the file was misunderstood."""
-    corpus = count_corpus(runner, pieces, stage, keep)
+    corpus = job.read(role, keep)
     count, first = _unreadable(corpus, quoting=True)
     if count > max(_FEW_UNREADABLE, len(corpus.rows) * _UNREADABLE_SHARE):
         raise InputError(
@@ -99,28 +84,20 @@ def read_rows(runner: Runner, pieces: list[Piece], stage: str, keep: Keep = "cou
     return corpus
 
 
-def read_unlabelled(runner: Runner, pieces: list[Piece], stage: str, keep: Keep = "counts") -> tuple[Counted, Roster]:
+def read_unlabelled(job: Job, role: str, keep: Keep) -> tuple[Counted, Roster]:
     """A corpus to be labelled, in which every text takes part."""
-    corpus = read_rows(runner, pieces, stage, keep)
+    corpus = read_rows(job, role, keep)
     roster = make_roster(corpus.rows, Selection(keep_duplicates=True))
     if not (corpus.words if keep == "counts" else roster.used).any():
         raise InputError(f"The corpus to label has no words in its {len(corpus.rows):,} rows.")
     return corpus, roster
 
 
-def read_sides(
-    runner: Runner,
-    pieces: list[Piece],
-    test: list[Piece] | None,
-    selection: Selection,
-    holdout: float,
-    seed: int,
-    keep: Keep = "counts",
-) -> Sides:
+def read_sides(job: Job, selection: StudyOptions, keep: Keep, holdout: float = 0) -> Sides:
     """Hold out a share of the authors, or else the whole of the `test` corpus."""
-    first = read_rows(runner, pieces, "count", keep)
-    second = test and read_rows(runner, test, "count test", keep)
-    with runner.stage("split", "numpy"):
+    first = read_rows(job, "inputs", keep)
+    second = read_rows(job, "test", keep) if "test" in job.sources else None
+    with job.runner.stage("split", "numpy"):
         if second:
             corpus, n_first = first.followed_by(second), len(first.rows)
             roster = make_roster(corpus.rows, selection, test_from=n_first)
@@ -129,7 +106,7 @@ def read_sides(
             sides = Sides(corpus, roster, np.arange(len(corpus.rows)) >= n_first, tallies)
         else:
             roster = make_roster(first.rows, selection)
-            held = held_out(roster.ids, holdout, seed)[roster.author]
+            held = held_out(roster.ids, holdout, selection.seed)[roster.author]
             sides = Sides(first, roster, held, {"input": tally(first, roster)})
         _check(sides, selection, holdout)
     return sides

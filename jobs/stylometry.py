@@ -16,7 +16,8 @@ import numpy as np
 import pyarrow as pa
 from dask import delayed
 
-from ..cluster.runner import Progress, Runner, open_runner
+from ..cluster.authors import sampling_notes
+from ..cluster.runner import Runner
 from ..corpus import InputError
 from ..corpus.columns import Request
 from ..corpus.decoding import decode
@@ -24,16 +25,16 @@ from ..corpus.dictionaries import read_dictionary
 from ..corpus.errors import some
 from ..corpus.formats.treebanks import tagged_words
 from ..corpus.sources import Sources, names_of
-from ..kernels.engines import Backend
 from ..kernels.style.dictionary import is_symbol, is_word
 from ..kernels.style.features import Style
 from ..kernels.style.tagging import CLASS_OF, Tagger, tags_in
 from . import activity, likeness, runs
 from .assignments import with_files
 from .evaluation.split import fold_of
+from .job import How, open_job
 from .options import StylometryOptions
 from .report.stylometry import render
-from .sides import Sides, open_corpora, read_sides
+from .sides import Sides, read_sides
 from .stylometry_findings import CHOSEN, effect_table, family_subsets, judge
 from .stylometry_grid import Authors, fit, run_grid
 from .stylometry_model import Measures, StylometryModel, languages_of
@@ -62,34 +63,25 @@ def run(
     inputs: Sources,
     label: str,
     *,
-    output: runs.Folder | None = None,
-    overwrite: bool = False,
     test: Sources | None = None,
     dictionary: str | os.PathLike[str] | None = None,
     treebank: str | os.PathLike[str] | None = None,
-    backend: Backend = "auto",
-    workers: int | None = None,
-    scheduler: Any = None,
-    progress: Progress | None = None,
     **settings: Any,
 ) -> Result:
-    """Run the study on paths or tables. `settings` are the fields of `StylometryOptions`.
-
-    Nothing is written unless `output` names a folder.
-    """
+    """Run the study on paths or tables. `settings` are the fields of `StylometryOptions` and `How`."""
+    how = How.taken_from(settings)
     options = StylometryOptions(label=label, **settings)
-    sources, output = {"inputs": inputs, "test": test}, runs.choose_folder(output, overwrite, FILES, [inputs, test])
     own_lists = read_dictionary(dictionary, options.encoding) if dictionary else {}
     own_tags = _learn_tags(treebank) if treebank else {}
+    request, given = replace(Request.of(options), activity=True), {"dictionary": own_lists, "treebank": own_tags}
 
-    with (
-        open_corpora(sources, replace(Request.of(options), activity=True)) as pieces,
-        open_runner(backend, workers, scheduler, progress) as runner,
-    ):
-        sides = read_sides(runner, pieces["inputs"], pieces.get("test"), options, 0, options.seed, "texts")
-        sketch = output and likeness.sketch_study(runner, sides)
+    with open_job("stylometry", how, FILES, {"inputs": inputs, "test": test}, request, options, given=given) as job:
+        runner = job.runner
+        sides = read_sides(job, options, "texts")
+        sketch = job.folder and likeness.sketch_study(runner, sides)
         roster, measures = sides.roster, _choose_features(runner, sides, options, own_lists, own_tags)
         features, measured = measures.features, measures.of(runner, sides.corpus, roster)
+        sides.tallies["input"]["notes"] += sampling_notes(sides.corpus, roster)
         sides.corpus.parts.clear()  # the models need the memory
 
         numbers = np.unique(roster.author[roster.used])
@@ -109,25 +101,17 @@ def run(
             )
             assignments, by_author = _assignments(model, sides, answers[np.argsort(order)], table)
 
-    summary = runs.summarise(
-        "stylometry",
-        {role: names_of(sources[role]) for role in pieces}
-        | asdict(options)
-        | {name: path and names_of(path)[0] for name, path in (("dictionary", dictionary), ("treebank", treebank))},
-        runner,
-        **findings,
-        **sides.tallies,
-        languages=measures.style.languages,
-        features=dict(Counter(feature.family for feature in features)),
-    )
-    if output is not None:
-        report = functools.partial(render, summary, effects, roster.classes)
-        contents = zip(
-            FILES,
-            (table, effects, assignments, by_author, model and runs.model_file(model, sketch), report),
-            strict=True,
+        summary = job.finish(
+            asdict(options)
+            | {name: path and names_of(path)[0] for name, path in (("dictionary", dictionary), ("treebank", treebank))},
+            **findings,
+            **sides.tallies,
+            languages=measures.style.languages,
+            features=dict(Counter(feature.family for feature in features)),
         )
-        runs.write_folder(output, overwrite, {name: own for name, own in contents if own is not None}, summary)
+        report = functools.partial(render, summary, effects, roster.classes)
+        contents = table, effects, assignments, by_author, model and runs.model_file(model, sketch), report
+        job.write(FILES, contents, summary)
     return Result(summary, table, effects, assignments, by_author, model)
 
 

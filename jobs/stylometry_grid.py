@@ -105,7 +105,7 @@ def run_grid(runner: Runner, stage: Stage, authors: Authors, subsets: list[np.nd
     pairs = [
         p for p in itertools.combinations(np.unique(groups), 2) if len(kinds) > 1 and set(p) & set(group_of.values())
     ]
-    (shared,) = runner.persist([delayed(authors, traverse=False)])
+    (shared,) = runner.hold([delayed(authors, traverse=False)])
     tasks: dict[tuple[Any, Any], Any] = {}
     for kind in kinds:
         for fold in authors.scored:

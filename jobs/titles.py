@@ -14,14 +14,13 @@ import numpy as np
 import pyarrow as pa
 from dask import delayed
 
-from ..cluster.runner import Progress, open_runner
 from ..corpus import InputError
-from ..corpus.sources import Sources, names_of, open_corpus
+from ..corpus.sources import Sources
 from ..kernels.engines import Backend
 from ..kernels.titles import communities, paper
 from ..kernels.titles.grouping import OTHER, Grouping, Results
-from . import runs
 from .evaluation.partitions import agreement, mean_agreement
+from .job import How, open_job
 from .options import TitlesOptions
 from .report.titles import render
 from .result_lists import ResultLists, request_for
@@ -50,35 +49,20 @@ class _Outcome:
     notes: list[str]
 
 
-def run(
-    inputs: Sources,
-    label: str = "",
-    *,
-    output: runs.Folder | None = None,
-    overwrite: bool = False,
-    backend: Backend = "auto",
-    workers: int | None = None,
-    scheduler: Any = None,
-    progress: Progress | None = None,
-    **settings: Any,
-) -> Result:
-    """Group the results in paths or tables. `settings` are the fields of `TitlesOptions`.
-
-    Nothing is written unless `output` names a folder.
-    """
-    options, output = TitlesOptions(label=label, **settings), runs.choose_folder(output, overwrite, FILES, [inputs])
-    with (
-        open_corpus(inputs, request_for(options)) as pieces,
-        open_runner(backend, workers, scheduler, progress) as runner,
-    ):
-        lists = ResultLists.read(runner, pieces, options)
+def run(inputs: Sources, label: str = "", **settings: Any) -> Result:
+    """Group the results in paths or tables. `settings` are the fields of `TitlesOptions` and `How`."""
+    how = How.taken_from(settings)
+    options = TitlesOptions(label=label, **settings)
+    with open_job("titles", how, FILES, {"inputs": inputs}, request_for(options), options) as job:
+        runner = job.runner
+        lists = ResultLists.read(job, options)
         if options.method == "paper" and (longest := max(map(len, lists.members))) > paper.MAX_ROWS:
             raise InputError(
                 f"--method paper takes up to {paper.MAX_ROWS:,} titles a query, not {longest:,}. Use --clusters."
             )
         with runner.stage("cluster") as stage:
             batches = np.cumsum([0, *map(len, lists.members[:-1])]) // _TASK_ROWS
-            work = functools.partial(_group_all, options=options, scored=lists.is_labelled, backend=runner.backend)
+            work = functools.partial(_group_all, options=options, scored=lists.is_labelled, backend=how.backend)
             tasks = [
                 delayed(work)(delayed([lists.texts(at) for at in some], traverse=False))
                 for some in np.split(np.arange(len(batches)), np.flatnonzero(np.diff(batches)) + 1)
@@ -89,12 +73,10 @@ def run(
             groups, ranking = _tables(lists, outcomes, options.method)
             scores, queries = _score(lists, outcomes, options)
 
-    lists.tally["notes"] += sorted({note for outcome in outcomes for note in outcome.notes})
-    given = {"inputs": names_of(inputs)} | asdict(options)
-    summary = runs.summarise("titles", given, runner, scores=scores, input=lists.tally, queries=queries)
-    if output is not None:
+        lists.tally["notes"] += sorted({note for outcome in outcomes for note in outcome.notes})
+        summary = job.finish(asdict(options), scores=scores, input=lists.tally, queries=queries)
         contents = groups, ranking, functools.partial(render, summary, groups, ranking, lists.members)
-        runs.write_folder(output, overwrite, dict(zip(FILES, contents, strict=True)), summary)
+        job.write(FILES, contents, summary)
     return Result(summary, groups, ranking)
 
 

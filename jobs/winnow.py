@@ -19,15 +19,14 @@ from dask import delayed
 from dask.delayed import Delayed
 
 from ..cluster import streams
-from ..cluster.runner import Progress, Runner, Stage, open_runner
+from ..cluster.runner import Runner, Stage
 from ..corpus import InputError
 from ..corpus.columns import Request
 from ..corpus.decoding import decode
-from ..corpus.sources import Sources, names_of
+from ..corpus.sources import Sources
 from ..kernels.alphabet import choose_ngrams, sample_size, words_holding
 from ..kernels.buffers import first_within
 from ..kernels.characters import MAX_GIVEN_BYTES, MAX_LENGTH
-from ..kernels.engines import Backend
 from ..kernels.points import crosstab
 from ..kernels.ranking import Ranking
 from ..kernels.sparse import Rows
@@ -35,10 +34,11 @@ from ..kernels.winnow import AVERAGED, Learner, Setting, decide
 from . import likeness, runs
 from .assignments import author_means, with_files
 from .evaluation.scores import accuracy, class_means
+from .job import How, open_job
 from .options import WinnowOptions
 from .report.winnow import render
 from .shuffling import Shuffled
-from .sides import open_corpora, read_sides
+from .sides import read_sides
 from .winnow_model import WinnowModel
 from .winnow_tuning import MODELS, tune
 
@@ -82,29 +82,17 @@ def run(
     inputs: Sources,
     label: str,
     *,
-    output: runs.Folder | None = None,
-    overwrite: bool = False,
     test: Sources | None = None,
-    backend: Backend = "auto",
-    workers: int | None = None,
-    scheduler: Any = None,
-    progress: Progress | None = None,
     **settings: Any,
 ) -> Result:
-    """Run the study on paths or tables. `settings` are the fields of `WinnowOptions`.
-
-    Nothing is written unless `output` names a folder.
-    """
+    """Run the study on paths or tables. `settings` are the fields of `WinnowOptions` and `How`."""
+    how = How.taken_from(settings)
     options = _settle(WinnowOptions(label=label, **settings), test is not None)
-    sources, output = {"inputs": inputs, "test": test}, runs.choose_folder(output, overwrite, FILES, [inputs, test])
 
-    with (
-        open_corpora(sources, Request.of(options)) as pieces,
-        open_runner(backend, workers, scheduler, progress) as runner,
-    ):
-        holdout = options.holdout or 0
-        sides = read_sides(runner, pieces["inputs"], pieces.get("test"), options, holdout, options.seed, keep="texts")
-        sketch = output and likeness.sketch_study(runner, sides)
+    with open_job("winnow", how, FILES, {"inputs": inputs, "test": test}, Request.of(options), options) as job:
+        runner = job.runner
+        sides = read_sides(job, options, "texts", options.holdout or 0)
+        sketch = job.folder and likeness.sketch_study(runner, sides)
         stream, classes = Shuffled.of(sides, options.seed), sides.roster.classes
 
         with runner.stage("n-grams", "numba"):
@@ -142,21 +130,20 @@ def run(
             assignments, authors = model.assignments(sides.roster, scores, sides.held)
             assignments = with_files(assignments, sides.corpus.rows)
 
-    summary = runs.summarise(
-        "winnow",
-        {role: names_of(sources[role]) for role in pieces} | asdict(options),
-        runner,
-        scores=[score for outcome in outcomes.values() for score in outcome.scores],
-        **sides.tallies,
-        features={variant: width for variant, (_, width) in variants.items()},
-        settings=[{"model": name, "variant": variant, **asdict(setting)} for (variant, name), setting in best.items()],
-    )
-    if output is not None:
+        summary = job.finish(
+            asdict(options),
+            scores=[score for outcome in outcomes.values() for score in outcome.scores],
+            **sides.tallies,
+            features={variant: width for variant, (_, width) in variants.items()},
+            settings=[
+                {"model": name, "variant": variant, **asdict(setting)} for (variant, name), setting in best.items()
+            ],
+        )
         curves = {key: outcome.curve for key, outcome in outcomes.items()}
         sizes = np.bincount(stream.labels[: stream.n_training], minlength=len(classes)).tolist()
         report = functools.partial(render, summary, features, tuning, model, curves, sizes)
         contents = (features, rankings, tuning, assignments, authors, runs.model_file(model, sketch), report)
-        runs.write_folder(output, overwrite, dict(zip(FILES, contents, strict=True)), summary)
+        job.write(FILES, contents, summary)
     return Result(summary, features, rankings, tuning, assignments, authors, model)
 
 

@@ -21,6 +21,7 @@ from ..kernels.alphabet import is_foreign, widen
 from ..kernels.characters import PAPER_NGRAMS, Vocabulary, evened
 from ..kernels.winnow import AVERAGED, UNLABELLED, UNTUNED, Learner, decide
 from . import runs
+from .folders import open_folder
 from .options import WinnowOptions
 from .predict import load_model
 from .sides import MAX_CLASSES
@@ -47,15 +48,10 @@ def run(
     `settings` are fields of `WinnowOptions`.
     """
     model, options = _start(resume, label, settings)
-    output, pupil = runs.choose_folder(output, overwrite, FILES, []), _Pupil(model, options)
-    if (
-        output is not None
-        and (output / runs.SUMMARY).exists()
-        and "stream" not in runs.read_json(output / runs.SUMMARY)
-    ):
-        raise InputError(f"{output} holds a study, whose report a stream would not replace. Choose another -o.")
-    request = replace(Request.of(options), preferred=(model.columns["text"], None))
-    with _signals_stop_once() as disarm:
+    request, pupil = replace(Request.of(options), preferred=(model.columns["text"], None)), _Pupil(model, options)
+    with open_folder(output, overwrite, FILES, []) as folder, _signals_stop_once() as disarm:
+        if folder and (earlier := folder.path / runs.SUMMARY).exists() and "stream" not in runs.read_json(earlier):
+            raise InputError(f"{output} holds a study, whose report a stream would not replace. Choose another -o.")
         try:
             with contextlib.suppress(KeyboardInterrupt):
                 for lines in arrivals(source, request):
@@ -67,8 +63,8 @@ def run(
             pupil.grow()
             shown = asdict(options) | {"stream": True}
             summary = runs.summarise("winnow", shown, None, stream=dict(pupil.tally), classes=model.classes)
-            if output is not None:
-                runs.write_folder(output, overwrite, {FILES[0]: model.to_json()}, summary)
+            if folder:
+                folder.write({FILES[0]: model.to_json()}, summary)
     return summary
 
 

@@ -42,6 +42,13 @@ def gpu_count() -> int:
     return cupy.cuda.runtime.getDeviceCount()
 
 
+def gpu_memory() -> int:
+    """The current device's, in bytes."""
+    import cupy
+
+    return cupy.cuda.runtime.memGetInfo()[1]
+
+
 def use_gpu(backend: Backend, large: bool) -> bool:
     """Resolve `backend` for a stage. `large` says whether its work would repay starting CUDA."""
     if backend not in ("auto", "cpu", "gpu"):

@@ -1,7 +1,11 @@
+import functools
+
 import pytest
 
 from sociolect.jobs import lexicon, synthetic
 from sociolect.kernels.engines import gpu_problem
+
+from . import clusters
 
 
 def pytest_runtest_setup(item):
@@ -36,3 +40,16 @@ def study(corpus, quick, tmp_path_factory):
 def small_partitions(monkeypatch):
     """Make a test's small corpus fall into many partitions, and so into trees and buckets."""
     monkeypatch.setattr("sociolect.corpus.pieces.PARTITION_BYTES", 25_000)
+
+
+@pytest.fixture(scope="session")
+def inputs(tmp_path_factory):
+    """A folder with something for every job to read."""
+    clusters.write_inputs(folder := tmp_path_factory.mktemp("inputs"))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def alone(inputs, tmp_path_factory):
+    """What a job finds in `inputs`, undisturbed and in this process."""
+    return functools.cache(lambda name: clusters.run_job(name, inputs, tmp_path_factory.mktemp(name) / "run"))

@@ -1,4 +1,4 @@
-"""Against real dask.distributed clusters, in separate processes, on loopback."""
+"""The clusters that sociolect starts."""
 
 import socket
 import urllib.request

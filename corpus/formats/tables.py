@@ -1,7 +1,7 @@
 """pandas, Polars, cuDF and Arrow tables."""
 
-import functools
 import sys
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from ..columns import Request
 from ..errors import InputError
-from ..pieces import Piece, partition_size
+from ..pieces import Piece, compacted_table, partition_size
 from ..scanning import is_utf8, uncut
 from ..schema import TEXT, ByFile, flattened, standardise
 
@@ -18,9 +18,19 @@ def pieces(source: Any, request: Request) -> list[Piece]:
     table = _plain(_as_arrow(source))
     step = max(1, -(-len(table) * partition_size(table.nbytes) // max(table.nbytes, 1)))
     parts = [table[first : first + step] for first in range(0, len(table), step)] or [table]
-    return [
-        Piece(functools.partial(standardise_foreign, part, request, "The table", {}), part.nbytes) for part in parts
-    ]
+    return [Piece(_Part(part, request), part.nbytes) for part in parts]
+
+
+@dataclass(frozen=True)
+class _Part:
+    table: pa.Table
+    request: Request
+
+    def __call__(self) -> pa.Table:
+        return standardise_foreign(self.table, self.request, "The table", {})
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Part, (compacted_table(self.table), self.request)
 
 
 def standardise_foreign(table: pa.Table, request: Request, where: str, place: ByFile) -> pa.Table:

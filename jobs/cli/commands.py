@@ -462,6 +462,28 @@ def predict(
     display.prediction(result.summary, output)
 
 
+@app.command(epilog="Example: sociolect run studies/papers.toml --data corpora/ -o papers/")
+def run(
+    study: Annotated[Path, typer.Argument(metavar="STUDY", help="A TOML file with a table for each run.")],
+    data: Annotated[
+        Path | None, option("Input", "Where relative paths start.", metavar="DIR", show_default="the file's folder")
+    ] = None,
+    only: Annotated[str | None, option("Input", "Do only the runs with these names.", metavar="A,B")] = None,
+    output: p.Output = Path("sociolect-study"),
+    overwrite: p.Overwrite = False,
+    backend: p.Backend = "auto",
+    workers: p.Workers = None,
+    scheduler: p.Scheduler = None,
+) -> None:
+    """Run several jobs and option grids over one reading of a corpus, and compare them."""
+    given = p.job_arguments(locals())
+    with display.progress() as progress:
+        from .. import study as job
+
+        result = job.run(**given, progress=progress)
+    display.study(result.summary, output)
+
+
 @app.command()
 def doctor() -> None:
     """Show versions, GPUs and engines, and what to install."""

@@ -164,6 +164,15 @@ def audit(result: Any, folder: Path) -> None:
     _say(f"{'' if summary['leaks'] else 'No leak was found. '}Report: {folder / 'report.html'}")
 
 
+def study(summary: dict[str, Any], folder: Path) -> None:
+    rows = [
+        (s["run"], s["unit"], s["metric"], *(f"{s[name]:.3f}" for name in ("value", "low", "high", "baseline")))
+        for s in summary["scores"]
+    ]
+    _table(("Run", "Per", "Metric", "Score", "Low", "High", "Baseline"), rows)
+    _say(f"Index: {folder / 'index.html'}")
+
+
 def stream(summary: dict[str, Any], folder: Path | None) -> None:
     """On standard error, since the answers have standard output."""
     tally = summary["stream"]

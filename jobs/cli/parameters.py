@@ -8,7 +8,7 @@ import typer
 from ...corpus import InputError
 
 _NUMBER_LISTS = {"bins": "18,28", "alpha": "1.01,1.05", "beta": "0.95,0.99", "margin": "0.1,1.5"}
-_NAME_LISTS = ("lists", "features", "colors", "models", "language")
+_NAME_LISTS = ("lists", "features", "colors", "models", "language", "only")
 
 
 def option(panel: str, text: str, *names: str, **more: Any) -> Any:

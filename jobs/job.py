@@ -1,0 +1,139 @@
+"""What every job does around its method: claim its folder, reach its workers, plan its input, and resume."""
+
+import contextlib
+import hashlib
+import math
+import shutil
+import tempfile
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..cluster.checkpoints import Checkpoints
+from ..cluster.partitions import Counted, Keep, count_corpus
+from ..cluster.runner import Progress, Runner, log, open_runner
+from ..cluster.workers import ClusterError
+from ..corpus import InputError
+from ..corpus import pieces as sizing
+from ..corpus.columns import Request
+from ..corpus.files import forget_zips
+from ..corpus.sources import Plan, Sources, names_of
+from ..kernels.engines import Backend
+from . import runs
+from .folders import RunFolder, open_folder
+from .inputs import fingerprint, plan_input
+from .workspace import Workspace, open_workspace
+
+if TYPE_CHECKING:
+    from .study_readings import Readings
+
+_PATIENCE = 5.0  # seconds of work on threads that are not worth saving
+_STREAMED_BYTES = 128 << 20
+
+
+@dataclass(frozen=True, kw_only=True)
+class How:
+    """Where a job runs and where it writes. Nothing is written unless `output` names a folder."""
+
+    output: runs.Folder | None = None
+    overwrite: bool = False
+    backend: Backend = "auto"
+    workers: int | None = None
+    scheduler: Any = None
+    progress: Progress | None = None
+    readings: "Readings | None" = None  # a study's, which its runs share
+
+    @classmethod
+    def taken_from(cls, settings: dict[str, Any]) -> "How":
+        return cls(**{own.name: settings.pop(own.name) for own in fields(cls) if own.name in settings})
+
+
+@dataclass
+class Job:
+    name: str
+    runner: Runner
+    sources: dict[str, Sources]  # by role: `inputs`, and any `test` or `target`
+    requests: dict[str, Request]
+    plans: dict[str, Plan]
+    folder: RunFolder | None = None
+    readings: "Readings | None" = None
+    fingerprints: dict[str, str] = field(default_factory=dict)
+
+    def read(self, role: str, keep: Keep) -> Counted:
+        stage = "count" if role == "inputs" else f"count {role}"
+        if self.readings:
+            corpus = self.readings.read(self.runner, self.sources[role], self.requests[role], stage, keep)
+        else:
+            corpus = count_corpus(self.runner, self.plans[role].pieces, stage, keep)
+        self.fingerprints[role] = fingerprint(corpus.rows)
+        return corpus
+
+    def finish(self, options: Mapping[str, Any], **findings: Any) -> dict[str, Any]:
+        """The summary."""
+        given = {role: names_of(sources) for role, sources in self.sources.items()} | dict(options)
+        return runs.summarise(self.name, given, self.runner, **findings, fingerprints=self.fingerprints)
+
+    def write(self, names: Sequence[str], contents: Sequence[Any], summary: dict[str, Any]) -> None:
+        """If there is a folder. A content of None makes no file."""
+        if self.folder:
+            self.folder.write({n: own for n, own in zip(names, contents, strict=True) if own is not None}, summary)
+
+
+@contextlib.contextmanager
+def open_job(
+    name: str,
+    how: How,
+    files: Sequence[str],
+    sources: Mapping[str, Sources | None],
+    request: Request,
+    options: Any,
+    *,
+    given: Mapping[str, Any] | None = None,
+    streams: bool = False,
+    workspace: Workspace | None = None,
+) -> Iterator[Job]:
+    """Checkpoints are reused only for the same input files, `options`, and contents of other files that were `given`.
+
+    A job that `streams` holds little of its corpus in memory, however much room there is.
+    """
+    corpora = {role: own for role, own in sources.items() if own is not None}
+    requests = {"inputs": request, "test": request.for_second_corpus(True), "target": request.for_second_corpus(False)}
+    digests = {role: hashlib.sha256(ascii(own).encode()).hexdigest()[:32] for role, own in (given or {}).items() if own}
+    with contextlib.ExitStack() as stack:
+        folder = stack.enter_context(open_folder(how.output, how.overwrite, files, list(corpora.values())))
+        workspace = folder.workspace if folder else workspace
+        is_resumable = workspace is not None
+        if workspace is None:
+            temporary = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="sociolect-")))
+            workspace = stack.enter_context(open_workspace(temporary / "work", temporary))
+        stack.callback(forget_zips)
+        runner = stack.enter_context(open_runner(how.backend, how.workers, how.scheduler, how.progress))
+        is_shared, scratch = runner.workers is None or runner.workers.can_write(workspace.path), workspace.scratch
+        if not is_shared:
+            scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="sociolect-")))
+            if is_resumable:
+                log.info("Not every worker can write in %s, so this run has no checkpoints.", workspace.path)
+
+        if how.readings:
+            plans = {role: how.readings.plan(runner, own, requests[role], is_shared) for role, own in corpora.items()}
+        else:
+            plans = {role: plan_input(runner, own, requests[role], scratch, is_shared) for role, own in corpora.items()}
+        identity = name, {role: plan.stamp for role, plan in plans.items()}, options, digests, how.backend
+        if how.readings:
+            how.readings.begin(identity)
+        if is_shared:
+            not_before = 0 if runner.workers else time.time() + _PATIENCE
+            sizes = [piece.size for plan in plans.values() for piece in plan.pieces]
+            saved = workspace.folder_for(identity, sizing.most_bytes(), sizes)
+            if any(saved.glob("*.checkpoint")):
+                log.info("Resuming from the checkpoints in %s.", workspace.path)
+            runner.checkpoints = Checkpoints(saved, not_before if is_resumable else math.inf)
+            runner.on_disk = (streams and sum(sizes) > _STREAMED_BYTES) or not runner.can_hold(sum(sizes))
+        try:
+            yield Job(name, runner, corpora, requests, plans, folder, how.readings, digests)
+        except InputError as error:
+            if runner.checkpoints and not isinstance(error, ClusterError):  # they would lead to the same error
+                shutil.rmtree(runner.checkpoints.folder, ignore_errors=True)
+            raise
