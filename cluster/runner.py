@@ -192,24 +192,33 @@ def open_runner(
     if workers is not None and (workers < 1 or scheduler is not None):
         raise InputError("Give either --workers, with 1 or more, or --scheduler.")
     runner = Runner(backend, progress or (lambda *_: None))
-    if workers is None and scheduler is None:
-        use_gpu(backend, large=False)  # fail before reading anything
-        runner.pool, patient = ThreadPoolExecutor(CPU_COUNT), True
-        try:
-            with threadpool_limits(1):
-                yield runner
-        except KeyboardInterrupt:
-            patient = False
-            raise
-        finally:  # waiting keeps a failed job's tasks from writing while it cleans up
-            runner.pool.shutdown(wait=patient, cancel_futures=True)
-        return
+    is_threads = workers is None and scheduler is None
+    # Dask supplies the parallelism, and the last digits of a BLAS sum depend on its threads.
+    with threadpool_limits(1), _on_threads(runner) if is_threads else _on_cluster(runner, workers, scheduler):
+        yield runner
+
+
+@contextlib.contextmanager
+def _on_threads(runner: Runner) -> Iterator[None]:
+    use_gpu(runner.backend, large=False)  # fail before reading anything
+    runner.pool, patient = ThreadPoolExecutor(CPU_COUNT), True
+    try:
+        yield
+    except KeyboardInterrupt:
+        patient = False
+        raise
+    finally:  # waiting keeps a failed job's tasks from writing while it cleans up
+        runner.pool.shutdown(wait=patient, cancel_futures=True)
+
+
+@contextlib.contextmanager
+def _on_cluster(runner: Runner, n_workers: int | None, scheduler: Any) -> Iterator[None]:
     from .connect import connect
 
-    with connect(scheduler, workers, backend) as client:
-        runner.workers = Workers(client, backend)
-        runner.workers.check_scheduler()
-        runner.workers.admit()
-        runner.workers.check_gpus()
-        with sizing.within(runner.workers.memory_per_task):
-            yield runner
+    with connect(scheduler, n_workers, runner.backend) as client:
+        runner.workers = workers = Workers(client, runner.backend)
+        workers.check_scheduler()
+        workers.admit()
+        workers.check_gpus()
+        with sizing.limited_to(sizing.fitting(workers.memory_per_task)):
+            yield

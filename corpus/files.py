@@ -96,7 +96,7 @@ class File(NamedTuple):
     def _unseen(self) -> InputError:
         return InputError(
             f"{self.name} is not at {self.path} where a task looked for it. A cluster's workers must see the input, "
-            "and also the folder that TMPDIR names if the input is downloaded, unpacked or not in UTF-8."
+            "and also -o or TMPDIR if the input is downloaded, unpacked or not in UTF-8."
         )
 
 
@@ -147,7 +147,7 @@ class Scratch:
                 except OSError as error:
                     raise InputError(
                         f"{file.name} cannot be put into {Path(self.folder).parent} ({error.strerror}). "
-                        "Set TMPDIR to a folder with room for it."
+                        "Make room there, or choose another -o or TMPDIR."
                     ) from None
             return File(file.name, file.place, raw.tell(), path)
 

@@ -19,7 +19,7 @@ MAX_FILE_BYTES = 256 << 20
 _LEAST_BYTES, _FEWEST = 2 << 20, 4  # a small corpus is cut finer, so that it too keeps several cores busy
 _MEMORY_PER_BYTE = 48  # that a partition may take, which character n-grams come nearest to
 _GROUP_PARTITIONS, _GROUP_BYTES = 4, 1 << 30
-_memory = contextvars.ContextVar("memory", default=0)
+_limit = contextvars.ContextVar("limit", default=0)
 
 
 @dataclass(frozen=True)
@@ -34,29 +34,28 @@ class Piece:
         return replace(self, read=functools.partial(_noting, self.read, notes))
 
 
+def fitting(memory: int) -> int:
+    """The largest partition for a task with so much memory: a power of two, so that like workers agree. 0 is plenty."""
+    return memory and min(PARTITION_BYTES, 1 << max(_LEAST_BYTES, memory // _MEMORY_PER_BYTE).bit_length() - 1)
+
+
 @contextlib.contextmanager
-def within(memory: int) -> Iterator[None]:
-    """In here, partitions suit tasks that have so many bytes of memory. 0 is plenty."""
-    token = _memory.set(memory)
+def limited_to(partition_bytes: int) -> Iterator[None]:
+    token = _limit.set(partition_bytes)
     try:
         yield
     finally:
-        _memory.reset(token)
-
-
-def task_memory() -> int:
-    return _memory.get()
+        _limit.reset(token)
 
 
 def most_bytes() -> int:
-    """Of a partition. It is a power of two, so that nearly equal workers can resume each other's work."""
-    fitting = 1 << max(_LEAST_BYTES, _memory.get() // _MEMORY_PER_BYTE).bit_length() - 1
-    return min(PARTITION_BYTES, fitting) if _memory.get() else PARTITION_BYTES
+    """Of a partition."""
+    return _limit.get() or PARTITION_BYTES
 
 
 def most_group_bytes() -> int:
     """Of what must be read whole before it is cut into partitions."""
-    return _GROUP_PARTITIONS * most_bytes() if _memory.get() else _GROUP_BYTES
+    return _GROUP_PARTITIONS * _limit.get() or _GROUP_BYTES
 
 
 def compacted(cells: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:

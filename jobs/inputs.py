@@ -27,12 +27,12 @@ def plan_input(runner: Runner, sources: Sources, request: Request, scratch: Path
         return plan_corpus(sources, request, str(scratch))
     with runner.stage("plan", "pyarrow"):
         return runner.compute(
-            [delayed(_plan)(delayed((paths, request), traverse=False), scratch, sizing.task_memory())]
+            [delayed(_plan)(delayed((paths, request), traverse=False), scratch, sizing.most_bytes())]
         )[0]
 
 
-def _plan(wanted: tuple[list[str], Request], scratch: Path, memory: int) -> Plan:
-    with sizing.within(memory):
+def _plan(wanted: tuple[list[str], Request], scratch: Path, partition_bytes: int) -> Plan:
+    with sizing.limited_to(partition_bytes):
         return plan_corpus(*wanted, str(scratch))
 
 

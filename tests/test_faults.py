@@ -2,7 +2,6 @@
 
 import contextlib
 import gzip
-import logging
 import shutil
 from pathlib import Path
 
@@ -13,7 +12,7 @@ import pytest
 from dask import delayed
 
 from sociolect.cluster import builds
-from sociolect.cluster.runner import open_runner
+from sociolect.cluster.runner import log, open_runner
 from sociolect.cluster.workers import ClusterError
 from sociolect.jobs import inspect, lexicon
 from sociolect.kernels.engines import EngineError, gpu_problem
@@ -84,14 +83,15 @@ def test_a_worker_with_other_code_is_named(client, inputs):
 
 
 @pytest.mark.skipif(not Path("/proc/self/cwd").exists(), reason="needs a path that differs between processes")
-def test_workers_must_see_the_input_but_need_not_see_the_output(cluster, inputs, alone, tmp_path, monkeypatch, caplog):
+def test_workers_must_see_the_input_but_need_not_see_the_output(cluster, inputs, alone, tmp_path, monkeypatch):
+    notices = []
     shutil.copy(inputs / "posts.parquet", tmp_path)
     monkeypatch.chdir(tmp_path)
     with pytest.raises(ClusterError, match=r"worker at tcp.* cannot read /proc/self/cwd/posts"):
         inspect.run("/proc/self/cwd/posts.parquet", scheduler=cluster.file)
-    with caplog.at_level(logging.INFO, "sociolect"):
-        assert run_job("lexicon", inputs, "/proc/self/cwd/own/run", scheduler=cluster.file) == alone("lexicon")
-    assert ("no checkpoints" in caplog.text, "Dask dashboard: http" in caplog.text) == (True, True)
+    monkeypatch.setattr(log, "info", lambda *parts: notices.append(parts[0] % parts[1:]))
+    assert run_job("lexicon", inputs, "/proc/self/cwd/own/run", scheduler=cluster.file) == alone("lexicon")
+    assert (notices[0].startswith("Dask dashboard: http"), notices[1].endswith("no checkpoints.")) == (True, True)
 
 
 @pytest.mark.skipif(not gpu_problem(), reason="needs workers without a GPU")

@@ -145,7 +145,7 @@ def test_partitions_shrink_with_the_workers_and_a_huge_row_group_is_streamed(tmp
     posts = pa.table({"text": [f"{number} " * 500 for number in range(5000)]})
     pq.write_table(posts, tmp_path / "a.parquet")
     for memory, fewest, most in ((0, 1, 1), (100 << 20, 6, 7)):
-        with pieces.within(memory), open_corpus(tmp_path / "a.parquet", Request()) as found:
+        with pieces.limited_to(pieces.fitting(memory)), open_corpus(tmp_path / "a.parquet", Request()) as found:
             assert (fewest <= len(found) <= most, pieces.read_all(found)["text"].to_pylist()) == (
                 True,
                 posts["text"].to_pylist(),
