@@ -15,8 +15,3 @@ def tree(combine: Callable[[list[Any]], Any], parts: Sequence[Delayed]) -> Delay
     while len(level) > 1:
         level = [delayed(combine)(level[first : first + _FAN_IN]) for first in range(0, len(level), _FAN_IN)]
     return level[0]
-
-
-def exchange(splits: Sequence[Delayed], n_buckets: int) -> list[list[Delayed]]:
-    """From tasks that each give one share for every bucket, to each bucket's shares in order."""
-    return [[split[bucket] for split in splits] for bucket in range(n_buckets)]

@@ -1,16 +1,19 @@
 """The passes over a corpus's counts that make word lists and measure rows against them."""
 
+import itertools
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from dask import delayed
 from dask.delayed import Delayed
 
 from ..kernels import wordlists
 from ..kernels.counting import WordCounts, merge
 from ..kernels.sparse import Rows, stack
-from .graphs import exchange, tree
+from .graphs import tree
 from .partitions import Counted
 from .runner import Runner
 
@@ -55,11 +58,18 @@ def author_sums(
 ) -> np.ndarray:
     """`wordlists.author_sums` for authors whose rows may lie in any partitions. Author -1 takes no part."""
     n_buckets, shape = -(-len(authors) // _PARTS_PER_BUCKET), (int(classes.max()) + 1, len(selected.words))
-    splits = [delayed(_by_bucket)(*part, n_buckets) for part in zip(selected.parts, authors, strict=True)]
-    sums = [
-        delayed(_bucket_sums)(shares, classes[bucket::n_buckets], sizes[bucket::n_buckets], shape)
-        for bucket, shares in enumerate(exchange(splits, n_buckets))
-    ]
+    # Buckets follow the order of first rows, so a partition of a corpus that is grouped by author feeds one or two.
+    everyone = pc.unique(pa.chunked_array(authors)).to_numpy()
+    everyone = everyone[everyone >= 0]
+    ranks, size = np.full(len(classes) + 1, -1, np.int32), -(-len(everyone) // n_buckets)
+    ranks[everyone] = np.arange(len(everyone))
+    shares = defaultdict(list)
+    for part, own in zip(selected.parts, authors, strict=True):
+        split = delayed(_by_bucket)(part, ranks[own], size)
+        for bucket in np.unique(ranks[own[own >= 0]] // size).tolist():
+            shares[bucket].append(split[bucket])
+    members = {bucket: everyone[bucket * size :][:size] for bucket in sorted(shares)}
+    sums = [delayed(_bucket_sums)(shares[at], classes[own], sizes[own], shape) for at, own in members.items()]
     return runner.compute([tree(sum, sums)])[0]
 
 
@@ -90,14 +100,12 @@ def with_tag_hits(
     return np.hstack([hits, np.concatenate(found)])
 
 
-def _by_bucket(rows: Rows, authors: np.ndarray, n_buckets: int) -> list[_AuthorShare]:
-    shares = []
-    for bucket in range(n_buckets):
-        inside = (authors >= 0) & (authors % n_buckets == bucket)
-        present, groups = np.unique(authors[inside] // n_buckets), np.full(len(authors), -1)
-        groups[inside] = np.searchsorted(present, authors[inside] // n_buckets)
-        shares.append(_AuthorShare(present, rows.by_group(groups, len(present))))
-    return shares
+def _by_bucket(rows: Rows, ranks: np.ndarray, size: int) -> dict[int, _AuthorShare]:
+    present = np.unique(ranks[ranks >= 0])
+    by_author = rows.by_group(np.where(ranks >= 0, np.searchsorted(present, ranks), -1), len(present))
+    buckets, firsts = np.unique(present // size, return_index=True)
+    spans = zip(buckets.tolist(), itertools.pairwise([*firsts, len(present)]), strict=True)
+    return {at: _AuthorShare(present[first:stop] % size, by_author.between(first, stop)) for at, (first, stop) in spans}
 
 
 def _bucket_sums(

@@ -1,6 +1,8 @@
 """What a cluster's workers must have in common with their client, and what they offer."""
 
+import ctypes
 import os
+import platform
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -13,6 +15,7 @@ from ..kernels.engines import Backend, EngineError, gpu_memory, gpu_problem
 from .builds import versions
 
 WORKER_SECONDS = 600  # a batch queue may start the workers well after their scheduler
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _MATCHED = ("sociolect", "source", "Unicode")  # each can change a count
 
 
@@ -103,11 +106,19 @@ def _check_code(who: str, theirs: dict[str, str] | Exception) -> None:
 
 
 def _offer(backend: Backend, dask_worker: Any = None) -> _Offer:
+    _keep_freed_memory()
     memory, problem = dask_worker.memory_manager.memory_limit or 0, "it was not asked for"
     limits = [memory // dask_worker.state.nthreads]
     if backend != "cpu" and not (problem := gpu_problem() or ""):
         limits.append(gpu_memory())
     return _Offer(versions(), memory, min(filter(None, limits), default=0), problem or None)
+
+
+def _keep_freed_memory() -> None:
+    """Back to the limits that glibc reaches by itself. Under a nanny's, every large array faults in new pages."""
+    if "MALLOC_TRIM_THRESHOLD_" in os.environ and platform.libc_ver()[0] == "glibc":
+        for option, size in ((_M_TRIM_THRESHOLD, 64 << 20), (_M_MMAP_THRESHOLD, 32 << 20)):
+            ctypes.CDLL(None).mallopt(option, size)
 
 
 def _sizes(paths: Sequence[Path]) -> list[int | None]:

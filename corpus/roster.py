@@ -133,7 +133,7 @@ def make_roster(rows: pa.Table, selection: Selection, test_from: int | None = No
 
 def number_texts(rows: pa.Table) -> np.ndarray:
     """The same number for rows whose trimmed texts are the same."""
-    return rows[FINGERPRINT].combine_chunks().dictionary_encode().indices.to_numpy()
+    return np.unique(rows[FINGERPRINT].to_numpy(), return_inverse=True)[1]
 
 
 def _number_authors(rows: pa.Table) -> tuple[pa.Array, np.ndarray, np.ndarray]:

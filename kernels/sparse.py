@@ -56,6 +56,10 @@ class Rows:
         counts = self.counts.astype(np.uint16 if self.counts.max(initial=0) < 1 << 16 else np.uint32)
         return Rows(self.indptr, self.columns.astype(np.uint16, copy=False) if columns else self.columns, counts)
 
+    def between(self, first: int, stop: int) -> "Rows":
+        entries = slice(self.indptr[first], self.indptr[stop])
+        return Rows(self.indptr[first : stop + 1] - entries.start, self.columns[entries], self.counts[entries])
+
     def take(self, rows: np.ndarray) -> "Rows":
         lengths = self.indptr[rows + 1] - self.indptr[rows]
         indptr = np.r_[0, np.cumsum(lengths)]
