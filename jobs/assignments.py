@@ -18,11 +18,10 @@ def identities(roster: Roster, held: np.ndarray | None) -> tuple[dict[str, Any],
     by_row = {"row": np.arange(1, len(scored) + 1), "author": named(roster.ids, roster.author)}
     by_author, author_scored = {"author": roster.ids.take(authors)}, np.bincount(roster.author, scored)[authors] > 0
     if held is not None:
-        by_row |= {"label": named(roster.classes, roster.label), "side": named(_SIDES, held)}
-        by_author |= {
-            "label": named(roster.classes, roster.author_labels()[authors]),
-            "side": named(_SIDES, author_scored),
-        }
+        by_row["label"] = named(roster.classes, roster.label)
+        by_author["label"] = named(roster.classes, roster.author_labels()[authors])
+        if (scored != roster.used).any():  # under cross-validation everyone is on both sides in turn
+            by_row["side"], by_author["side"] = named(_SIDES, held), named(_SIDES, author_scored)
     by_row |= {"scored": scored, "dropped": named(REASONS, roster.dropped)}
     return by_row, by_author | {"scored": author_scored, "documents": documents[authors]}
 

@@ -129,10 +129,8 @@ def _assignments(
         by_row = np.full(len(unscored), -1)
         by_row[sample.rows] = folds
         more[split.replace("-", "_").removesuffix("s")] = pa.array(by_row + 1, mask=by_row < 0)
-    held = sides.held if TEST in sample.folds else ~unscored
+    held = sides.held if TEST in sample.folds else sides.roster.used
     by_row, by_author = model.assignments(sides.roster, probabilities, more | profiles.columns(), held)
-    if more:  # every row is on both sides in turn
-        by_row, by_author = by_row.drop_columns("side"), by_author.drop_columns("side")
     return with_files(by_row, sides.corpus.rows), by_author
 
 

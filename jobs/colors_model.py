@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from ..cluster.partitions import Counted, Keep
+from ..cluster.partitions import Counted
 from ..cluster.runner import Runner
 from ..corpus import InputError
 from ..corpus.color_columns import slots_for
@@ -17,24 +17,26 @@ from ..corpus.roster import Roster
 from ..kernels.boosting import Boosted
 from ..kernels.color import Rounding
 from .assignments import by_scores
-from .profiles import Profiles
+from .profiles import Profiles, tally_colors
 from .runs import FORMAT
+from .saved_model import SavedModel
 
 
 @dataclass(frozen=True)
-class ColorsModel:
+class ColorsModel(SavedModel):
     classes: list[str]
     boosted: Boosted
-    columns: dict[str, str | None]  # the run's --author and --label
+    columns: dict[str, str | None]
     colors: dict[str, str]  # each slot, in order, with the column that filled it
     bits: int  # with `rounding`, for the ranks that are written beside predictions
     rounding: Rounding
-    confusion: dict[str, Any]  # by unit: true by predicted class, where scored
+    confusion: dict[str, Any]
 
-    keeps: ClassVar[Keep] = "colors"
+    job = "colors"
+    keeps = "colors"
 
     def to_json(self) -> dict[str, Any]:
-        return {"format": FORMAT, "job": "colors", **asdict(self)}
+        return {"format": FORMAT, "job": self.job, **asdict(self)}
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> "ColorsModel":
@@ -55,6 +57,9 @@ class ColorsModel:
         if not named or slots.keys() != self.colors.keys():
             slots = dict(zip(self.colors, names, strict=True))
         return replace(request, colors=tuple((slot, slots[slot]) for slot in self.colors), is_second=not named)
+
+    def review(self, runner: Runner, corpus: Counted, roster: Roster, read: dict[str, Any]) -> None:
+        tally_colors(corpus, roster, [read], list(self.colors))
 
     def predict(self, runner: Runner, corpus: Counted, roster: Roster) -> tuple[pa.Table, pa.Table]:
         profiles = Profiles.of(runner, corpus, list(self.colors), self.bits, self.rounding)

@@ -10,6 +10,7 @@ from ..cluster.runner import Runner
 from ..corpus.roster import Roster
 from . import likeness
 from .evaluation.shares import corrected_shares
+from .saved_model import SavedModel
 
 _FEWEST_UNITS = 30  # below which the intervals are too narrow
 
@@ -18,7 +19,7 @@ def estimate_shares(
     runner: Runner,
     corpus: Counted,
     roster: Roster,
-    model: Any,
+    model: SavedModel,
     known: dict[str, Any] | None,
     by_row: pa.Table,
     by_author: pa.Table,

@@ -1,15 +1,13 @@
 """What is installed, and which engines can run."""
 
 import importlib.metadata
-import platform
 from typing import Any
 
 from dask.system import CPU_COUNT
 
+from ..cluster.builds import versions
 from ..kernels.engines import gpu_count, gpu_problem
-from ..kernels.words import UNICODE_VERSION
 
-_LIBRARIES = ("sociolect", "numpy", "numba", "pyarrow", "dask", "distributed", "scikit-learn")
 _OPTIONAL = ("bokeh", "kiwipiepy", "cupy", "cudf", "cuml", "dask-cuda")
 _ENGINES = {
     "word counts": ("Numba", "cuDF"),
@@ -31,12 +29,12 @@ _ENGINES = {
 def run() -> dict[str, Any]:
     """Versions, devices, each stage's engines, and advice on what is missing."""
     problem = gpu_problem()
-    versions = {name: _version(name) for name in (*_LIBRARIES, *_OPTIONAL)}
+    optional = {name: _version(name) for name in _OPTIONAL}
     advice = [f"The GPU engines cannot run, because {problem}. The CPU runs everything."] if problem else []
-    if not versions["bokeh"]:
+    if not optional["bokeh"]:
         advice.append("For Dask's dashboard on --workers runs, pip install bokeh.")
     return {
-        "versions": {"Python": platform.python_version(), "Unicode": UNICODE_VERSION, **versions},
+        "versions": versions() | optional,
         "cores": CPU_COUNT,
         "gpus": [] if problem else _gpu_names(),
         "engines": {stage: list(engines[: 1 if problem else 2]) for stage, engines in _ENGINES.items()},

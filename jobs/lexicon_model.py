@@ -3,14 +3,14 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..cluster import wordlists as passes
-from ..cluster.partitions import Counted, Keep
+from ..cluster.partitions import Counted
 from ..cluster.runner import Runner
 from ..corpus.roster import Roster
 from ..kernels import wordlists
@@ -25,6 +25,7 @@ from ..kernels.words import UNICODE_VERSION
 from .assignments import identities, named
 from .options import LexiconOptions
 from .runs import FORMAT
+from .saved_model import SavedModel
 
 UNITS = ("author", "document")
 # On few rows cross-validation often settles for one cluster, which gives every row the same class.
@@ -135,17 +136,18 @@ def _on(points: np.ndarray, columns: np.ndarray | None) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class LexiconModel:
+class LexiconModel(SavedModel):
     classes: list[str]
     lists: dict[str, pa.Array]
     units: dict[str, UnitModel]
     confusion: dict[str, dict[str, np.ndarray]]  # by unit and model: true by predicted class, where scored
-    columns: dict[str, str | None]  # the run's --text and --author
+    columns: dict[str, str | None]
     unicode: str = UNICODE_VERSION
     languages: list[str] = field(default_factory=list)
     tags: list[str] = field(default_factory=list)
 
-    keeps: ClassVar[Keep] = "counts"
+    job = "lexicon"
+    keeps = "counts"
 
     @property
     def features(self) -> list[str]:
@@ -154,7 +156,7 @@ class LexiconModel:
     def to_json(self) -> dict[str, Any]:
         return {
             "format": FORMAT,
-            "job": "lexicon",
+            "job": self.job,
             "unicode": self.unicode,
             "columns": self.columns,
             "classes": self.classes,

@@ -30,6 +30,15 @@ def sketch_study(runner: Runner, sides: Sides) -> dict[str, Any]:
     return found | {"texts": np.unique(hashes).tolist() if found["bytes"] else []}  # strangers share palettes
 
 
+def restored(saved: dict[str, Any]) -> dict[str, Any]:
+    """From a model's file. A damaged one fails here, before any corpus is read."""
+    sizes = {unit: float(saved["bytes"][unit]) for unit in ("document", "author")} if saved["bytes"] else {}
+    buckets = np.array(saved["buckets"], float).reshape(-1, 2, _BUCKETS)
+    if not (len(buckets) and np.isfinite(buckets).all() and all(size > 0 for size in sizes.values())):
+        raise ValueError("its sketch holds no sizes or no numbers")
+    return {"bytes": sizes, "buckets": buckets, "texts": [int(text) for text in saved["texts"]]}
+
+
 def was_trained_on(known: dict[str, Any], corpus: Counted, among: np.ndarray) -> bool:
     """Whether many of these rows trained the model. Those whose hashes are low enough to be kept are a fair sample."""
     hashes = _hashes(corpus, among)

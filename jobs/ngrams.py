@@ -85,12 +85,8 @@ def run(
             assignments, authors = model.assignments(
                 roster, units, probabilities, sides.held if test is not None else roster.used
             )
-            if test is None:  # everyone is on both sides in turn
-                of_authors = pa.array(folds[np.unique(units.authors, return_index=True)[1]] + 1)
-                assignments, authors = (
-                    assignments.drop_columns("side"),
-                    authors.drop_columns("side").add_column(2, "fold", of_authors),
-                )
+            if test is None:
+                authors = authors.add_column(2, "fold", [folds[np.unique(units.authors, return_index=True)[1]] + 1])
             assignments = with_files(assignments, sides.corpus.rows)
 
         summary = job.finish(

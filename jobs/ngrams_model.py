@@ -1,15 +1,15 @@
 """What a run of `ngrams` saves: its n-grams, their idf and weights, and the calibration of its margins."""
 
 from dataclasses import asdict, dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from dask import delayed
 
-from ..cluster.authors import Batch, batch_authors
-from ..cluster.partitions import Counted, Keep
+from ..cluster.authors import Batch, batch_authors, sampling_notes
+from ..cluster.partitions import Counted
 from ..cluster.runner import Runner
 from ..corpus.roster import Roster
 from ..kernels.buffers import Strings
@@ -21,6 +21,7 @@ from ..kernels.ngrams.recipe import Recipe
 from ..kernels.ngrams.svm import SparseSVM
 from .assignments import author_means, identities, named
 from .runs import FORMAT
+from .saved_model import SavedModel
 
 
 @dataclass(frozen=True)
@@ -37,21 +38,21 @@ class Units:
 
 
 @dataclass(frozen=True)
-class NgramsModel:
+class NgramsModel(SavedModel):
     classes: list[str]
     recipe: Recipe
     ngrams: list[pa.Array]  # by block
     svm: SparseSVM
     calibrations: dict[str, Calibration]  # by unit
-    columns: dict[str, str | None]  # the run's --text, --author and --label
-    confusion: dict[str, Any]  # by unit: true by predicted class, where scored
+    columns: dict[str, str | None]
+    confusion: dict[str, Any]
 
-    keeps: ClassVar[Keep] = "texts"
+    job = "ngrams"
 
     def to_json(self) -> dict[str, Any]:
         return {
             "format": FORMAT,
-            "job": "ngrams",
+            "job": self.job,
             **{name: getattr(self, name) for name in ("classes", "columns", "confusion")},
             "recipe": asdict(self.recipe),
             "calibrations": {unit: own.to_json() for unit, own in self.calibrations.items()},
@@ -70,6 +71,9 @@ class NgramsModel:
         units = ["author", *["document"] * recipe.per_document]
         calibrations = {unit: Calibration.from_json(saved["calibrations"][unit]) for unit in units}
         return cls(classes, recipe, ngrams, svm, calibrations, saved["columns"], saved["confusion"])
+
+    def review(self, runner: Runner, corpus: Counted, roster: Roster, read: dict[str, Any]) -> None:
+        read["notes"] += [] if self.recipe.per_document else sampling_notes(corpus, roster)
 
     def predict(self, runner: Runner, corpus: Counted, roster: Roster) -> tuple[pa.Table, pa.Table]:
         with runner.stage("assign") as stage:

@@ -10,30 +10,23 @@ import pyarrow as pa
 
 from ..corpus import InputError
 from ..corpus.columns import Request
-from ..corpus.errors import some
 from ..corpus.selection import Selection, as_list
 from ..corpus.sources import Sources, names_of
-from . import activity, likeness, runs
+from . import likeness, runs
 from .assignments import predicted_counts, with_files
 from .colors_model import ColorsModel
 from .corpus_shares import estimate_shares
 from .job import How, open_job
 from .lexicon_model import LexiconModel
 from .ngrams_model import NgramsModel
-from .profiles import tally_colors
+from .saved_model import SavedModel
 from .sides import read_unlabelled, tally
 from .stylometry_model import StylometryModel
 from .winnow_model import WinnowModel
 
 FILES = ("assignments.parquet", "authors.parquet")
-Model = LexiconModel | WinnowModel | ColorsModel | StylometryModel | NgramsModel
-_MODELS: dict[str, type[Model]] = {
-    "lexicon": LexiconModel,
-    "winnow": WinnowModel,
-    "colors": ColorsModel,
-    "stylometry": StylometryModel,
-    "ngrams": NgramsModel,
-}
+_KINDS: tuple[type[SavedModel], ...] = LexiconModel, WinnowModel, ColorsModel, StylometryModel, NgramsModel
+_MODELS = {kind.job: kind for kind in _KINDS}
 
 
 @dataclass(frozen=True)
@@ -45,20 +38,17 @@ class Result:
     authors: pa.Table
 
 
-def load_model(run_folder: runs.Folder) -> Model:
+def load_model(run_folder: runs.Folder) -> SavedModel:
     """The model of a finished run."""
     return _load(run_folder)[0]
 
 
-def _load(run_folder: runs.Folder) -> tuple[Model, dict[str, Any] | None]:
+def _load(run_folder: runs.Folder) -> tuple[SavedModel, dict[str, Any] | None]:
     """And the sketch of its corpus, if it has one."""
     path = Path(run_folder, "model.json").expanduser()
     saved = runs.read_json(path)
     try:
-        if sketch := saved.get("sketch"):
-            likeness.differences(sketch, sketch | {"buckets": sketch["buckets"][:2]}, "author")  # fails if damaged
-            sketch["texts"] = [int(text) for text in sketch["texts"]]
-        return _MODELS[saved["job"]].from_json(saved), sketch
+        return _MODELS[saved["job"]].from_json(saved), saved.get("sketch") and likeness.restored(saved["sketch"])
     except (KeyError, TypeError, AttributeError, ValueError, IndexError) as error:
         raise InputError(f"{path} is damaged: {error!r}.") from None
 
@@ -79,12 +69,7 @@ def run(
     (model, known), selection = _load(run_folder), Selection(text=text, author=author, encoding=encoding, sheet=sheet)
     digest = hashlib.sha256(Path(run_folder, "model.json").expanduser().read_bytes()).hexdigest()
     request = replace(Request.of(selection), preferred=(model.columns["text"], model.columns["author"]))
-    if isinstance(model, ColorsModel):
-        request = model.request(request, as_list(colors))
-    elif colors:
-        raise InputError("--colors applies only to a run of `sociolect colors`.")
-    profile = model.measures.profile if isinstance(model, StylometryModel) else []
-    request = replace(request, activity=bool(profile))
+    request = model.request(request, as_list(colors))
     if how.output is not None and Path(how.output, "model.json").expanduser().exists():
         raise InputError(f"{how.output} holds a model, which predictions must not replace. Choose another -o.")
     options: dict[str, Any] = {
@@ -100,14 +85,7 @@ def run(
     ) as job:
         runner, (corpus, roster) = job.runner, read_unlabelled(job, "inputs", model.keeps)
         read = tally(corpus, roster)
-        if request.colors:
-            tally_colors(corpus, roster, [read], list(dict(request.colors)))
-        if profile and (lacking := sorted(set(profile) - set(activity.usable(corpus.rows, roster, [read])))):
-            read["notes"].insert(
-                0, f"The model was scored with {some(lacking)}, which are missing here. It will do worse."
-            )
-        if isinstance(model, StylometryModel):
-            model.measures.check_language(runner, corpus, roster.order[roster.used[roster.order]], read["notes"])
+        model.review(runner, corpus, roster, read)
         by_row, by_author = model.predict(runner, corpus, roster)
         tables = with_files(by_row, corpus.rows), by_author
         shares = estimate_shares(runner, corpus, roster, model, known, *tables, read["rows_are_authors"])

@@ -16,6 +16,7 @@ import pyarrow.parquet as pq
 from ..cluster.builds import versions
 from ..cluster.runner import Runner
 from ..corpus import InputError
+from .saved_model import SavedModel
 
 FORMAT = 1
 SUMMARY = "summary.json"
@@ -38,7 +39,7 @@ def summarise(job: str, options: Mapping[str, Any], runner: Runner | None, **fin
     }
 
 
-def model_file(model: Any, sketch: Any) -> Callable[[], dict[str, Any]]:
+def model_file(model: SavedModel, sketch: Any) -> Callable[[], dict[str, Any]]:
     """What `model.json` holds: the model, and a sketch of its corpus that `predict` compares others with."""
     return lambda: model.to_json() | {"sketch": sketch}
 

@@ -178,9 +178,6 @@ def _classify(
 def _assignments(
     model: StylometryModel, sides: Sides, answers: np.ndarray, about: pa.Table
 ) -> tuple[pa.Table, pa.Table]:
-    if "fold" not in about.column_names:
-        by_row, by_author = model.assignments(sides.roster, answers, {}, sides.held)
-    else:
-        tables = model.assignments(sides.roster, answers, {"fold": about["fold"]}, sides.roster.used)
-        by_row, by_author = (table.drop_columns("side") for table in tables)
+    more, held = ({"fold": about["fold"]}, sides.roster.used) if "fold" in about.column_names else ({}, sides.held)
+    by_row, by_author = model.assignments(sides.roster, answers, more, held)
     return with_files(by_row, sides.corpus.rows), by_author

@@ -1,15 +1,18 @@
 """What a run of `stylometry` saves: its features with their lists, their scaling, and the classifier that won."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from ..cluster.authors import map_authors
-from ..cluster.partitions import Counted, Keep
+from ..cluster.authors import map_authors, sampling_notes
+from ..cluster.partitions import Counted
 from ..cluster.runner import Runner
 from ..cluster.streams import sample_texts
+from ..corpus.columns import Request
+from ..corpus.errors import some
 from ..corpus.roster import LENGTH, Roster
 from ..kernels.buffers import first_within
 from ..kernels.dense import Scaler
@@ -20,6 +23,7 @@ from ..kernels.words import UNICODE_VERSION
 from . import activity
 from .assignments import identities, named
 from .runs import FORMAT
+from .saved_model import SavedModel
 from .stylometry_grid import KINDS, Classifier
 
 
@@ -58,21 +62,21 @@ class Measures:
 
 
 @dataclass(frozen=True)
-class StylometryModel:
+class StylometryModel(SavedModel):
     classes: list[str]
     measures: Measures
     features: list[str]  # those that the classifier takes, which a later version may measure among others
     scaler: Scaler
     classifier: Classifier
-    columns: dict[str, str | None]  # the run's --text, --author and --label
-    confusion: dict[str, Any]  # by unit: true by predicted class, where scored
+    columns: dict[str, str | None]
+    confusion: dict[str, Any]
 
-    keeps: ClassVar[Keep] = "texts"
+    job = "stylometry"
 
     def to_json(self) -> dict[str, Any]:
         return {
             "format": FORMAT,
-            "job": "stylometry",
+            "job": self.job,
             "unicode": UNICODE_VERSION,
             **{name: getattr(self, name) for name in ("classes", "columns", "confusion", "features")},
             "kind": next(kind for kind, own in KINDS.items() if isinstance(self.classifier, own)),
@@ -98,6 +102,16 @@ class StylometryModel:
     def scores(self, measured: np.ndarray) -> np.ndarray:
         places = {feature.name: at for at, feature in enumerate(self.measures.features)}
         return self.classifier.scores(self.scaler.scaled(measured[:, [places[name] for name in self.features]]))
+
+    def request(self, request: Request, colors: Sequence[str]) -> Request:
+        return replace(super().request(request, colors), activity=bool(self.measures.profile))
+
+    def review(self, runner: Runner, corpus: Counted, roster: Roster, read: dict[str, Any]) -> None:
+        profile, notes = self.measures.profile, read["notes"]
+        if profile and (lacking := sorted(set(profile) - set(activity.usable(corpus.rows, roster, [read])))):
+            notes.insert(0, f"The model was scored with {some(lacking)}, which are missing here. It will do worse.")
+        self.measures.check_language(runner, corpus, roster.order[roster.used[roster.order]], notes)
+        notes += sampling_notes(corpus, roster)
 
     def predict(self, runner: Runner, corpus: Counted, roster: Roster) -> tuple[pa.Table, pa.Table]:
         measured = self.measures.of(runner, corpus, roster)

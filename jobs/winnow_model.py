@@ -1,14 +1,14 @@
 """What a run of `winnow` saves: enough to predict, and to go on learning."""
 
 from dataclasses import asdict, dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from dask import delayed
 
 from ..cluster import streams
-from ..cluster.partitions import Counted, Keep
+from ..cluster.partitions import Counted
 from ..cluster.runner import Runner
 from ..corpus import InputError
 from ..corpus.columns import key
@@ -18,21 +18,22 @@ from ..kernels.characters import Vocabulary
 from ..kernels.winnow import AVERAGED, Learner, Setting, decide
 from .assignments import by_scores
 from .runs import FORMAT
+from .saved_model import SavedModel
 
 
 @dataclass
-class WinnowModel:
+class WinnowModel(SavedModel):
     """Averaged Modified Balanced Winnow on all features."""
 
     classes: list[str]
     vocabulary: Vocabulary
     learner: Learner
-    columns: dict[str, str | None]  # the run's --text, --author and --label
+    columns: dict[str, str | None]
     bins: list[float]
     kept_labels: list[str]  # what --where kept of the label; empty for all
-    confusion: dict[str, Any]  # by unit: true by predicted class, where scored
+    confusion: dict[str, Any]
 
-    keeps: ClassVar[Keep] = "texts"
+    job = "winnow"
 
     @classmethod
     def of(
@@ -47,7 +48,7 @@ class WinnowModel:
     def to_json(self) -> dict[str, Any]:
         return {
             "format": FORMAT,
-            "job": "winnow",
+            "job": self.job,
             "columns": self.columns,
             "bins": self.bins,
             "kept_labels": self.kept_labels,

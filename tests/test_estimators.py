@@ -12,18 +12,22 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.pipeline import make_pipeline
+from sklearn.utils import estimator_checks
 from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils.validation import check_is_fitted
 
 from sociolect.jobs import lexicon
 from sociolect.kernels import (
     BoostedColorClassifier,
     CFSSelector,
+    CharacterVectorizer,
     ColorQuantizer,
     EMClusterer,
     ForestClassifier,
     LookupClassifier,
     MLPClassifier,
     NBTreeClassifier,
+    NgramVectorizer,
     PNNClassifier,
     RankerSelector,
     SpechtClassifier,
@@ -31,6 +35,7 @@ from sociolect.kernels import (
     StyleVectorizer,
     SVMClassifier,
     ThresholdClassifier,
+    TitleClusterer,
     WinnowClassifier,
     WordListShares,
     WordVectorizer,
@@ -39,29 +44,71 @@ from sociolect.kernels import (
 
 from .reference import awkward_texts, words
 
+OF_NUMBERS = [
+    EMClusterer(max_clusters=3),
+    ThresholdClassifier(),
+    WinnowClassifier(),
+    RankerSelector(k=2),
+    CFSSelector(),
+    ColorQuantizer(),
+    StyleScaler(),
+    SVMClassifier(),
+    SVMClassifier("linear", C=1),
+    MLPClassifier(16),
+    ForestClassifier(5),
+    NBTreeClassifier(),
+    PNNClassifier(),
+    SpechtClassifier(),
+    LookupClassifier(),
+    BoostedColorClassifier(10),
+]
 
-@parametrize_with_checks(
-    [
-        EMClusterer(max_clusters=3),
-        ThresholdClassifier(),
-        WinnowClassifier(),
-        RankerSelector(k=2),
-        CFSSelector(),
-        ColorQuantizer(),
-        StyleScaler(),
-        SVMClassifier(),
-        SVMClassifier("linear", C=1),
-        MLPClassifier(16),
-        ForestClassifier(5),
-        NBTreeClassifier(),
-        PNNClassifier(),
-        SpechtClassifier(),
-        LookupClassifier(),
-        BoostedColorClassifier(10),
-    ]
-)
+
+@parametrize_with_checks(OF_NUMBERS)
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
+
+
+TEXTS = ["the tide is high!", "mulch the beds...", "tide and keel!", "a shed of mulch..."] * 3
+OF_TEXTS = [
+    WordVectorizer(),
+    WordListShares(min_count=2, min_authors=1),
+    CharacterVectorizer(n_long=3),
+    NgramVectorizer(analyzer="char", ngram_range=(2, 3), use_idf=True),
+    StyleVectorizer("en"),
+    TitleClusterer(),
+]
+
+
+@pytest.mark.parametrize("estimator", OF_TEXTS, ids=lambda own: type(own).__name__)
+def test_scikit_learns_contract_holds_for_texts_too(estimator):
+    """Its own suite feeds numbers, so it passes over these, as it does over `CountVectorizer`."""
+    for name in (
+        "estimator_cloneable estimator_repr valid_tag_types no_attributes_set_in_init get_params_invariance set_params "
+        "parameters_default_constructible do_not_raise_errors_in_init_or_set_params mixin_order"
+    ).split():
+        getattr(estimator_checks, f"check_{name}")(type(estimator).__name__, estimator)
+
+    def answers(model):
+        found = model.transform(TEXTS) if hasattr(model, "transform") else model.labels_
+        return found.toarray() if hasattr(found, "toarray") else found
+
+    fresh, labels = clone(estimator), [0, 1] * 6
+    with pytest.raises(NotFittedError):
+        check_is_fitted(fresh)
+    assert (fresh.fit(TEXTS, labels) is fresh, fresh.get_params()) == (True, estimator.get_params())
+    assert all(name.endswith("_") for name in vars(fresh).keys() - vars(estimator).keys())
+    for other in (
+        pickle.loads(pickle.dumps(fresh)),
+        clone(fresh).fit(TEXTS[:8], labels[:8]).fit(pd.Series(TEXTS), labels),
+    ):
+        np.testing.assert_array_equal(answers(other), answers(fresh))
+    if hasattr(fresh, "transform"):
+        assert clone(fresh).fit_transform(TEXTS, labels).shape == (12, len(fresh.get_feature_names_out()))
+
+
+def test_every_estimator_is_checked():
+    assert {type(own).__name__ for own in [*OF_NUMBERS, *OF_TEXTS]} == set(estimators.__all__)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """One function for each command. Its parameters are those of the job's `run`, so it passes on `locals()`."""
 
+import importlib
 import json
 import sys
 from pathlib import Path
@@ -32,6 +33,11 @@ app = typer.Typer(
 )
 
 
+def _run(job: str, given: dict[str, Any]) -> Any:
+    with display.progress() as progress:
+        return importlib.import_module(f"..{job}", __package__).run(**given, progress=progress)
+
+
 @app.command()
 def demo(
     output: p.Output = Path("demo"),
@@ -41,11 +47,7 @@ def demo(
     scheduler: p.Scheduler = None,
 ) -> None:
     """Run every job on a synthetic corpus with planted differences."""
-    given = dict(locals())
-    with display.progress() as progress:
-        from .. import demo as job
-
-        results = job.run(**given, progress=progress)
+    results = _run("demo", p.job_arguments(locals()))
     for name, result in results.items():
         getattr(display, name)(result, output / name)
 
@@ -70,10 +72,7 @@ def inspect(
     """Show what a corpus holds, and what a job would drop and why."""
     given = p.job_arguments(locals())
     del given["as_json"]
-    with display.progress() as progress:
-        from .. import inspect as job
-
-        found = job.run(**given, progress=progress)
+    found = _run("inspect", given)
     if as_json:
         print(json.dumps(found, indent=1))
     else:
@@ -94,11 +93,7 @@ def convert(
     scheduler: p.Scheduler = None,
 ) -> None:
     """Save a corpus as a Parquet data set grouped by author, for quick reruns, or as ARFF for WEKA."""
-    given = dict(locals())
-    with display.progress() as progress:
-        from .. import convert as job
-
-        written = job.run(**given, progress=progress)
+    written = _run("convert", p.job_arguments(locals()))
     display.conversion(written, output)
 
 
@@ -153,11 +148,7 @@ def lexicon(
     scheduler: p.Scheduler = None,
 ) -> None:
     """List each class's distinguishing words, and cluster unseen authors by them with EM."""
-    given = p.job_arguments(locals())
-    with display.progress() as progress:
-        from .. import lexicon as job
-
-        result = job.run(**given, progress=progress)
+    result = _run("lexicon", p.job_arguments(locals()))
     display.lexicon(result, output)
 
 
@@ -218,10 +209,7 @@ def winnow(
     if given.pop("resume") or not inputs:
         raise InputError("Give an INPUT to study, or --stream to read standard input. Only a stream can --resume.")
     given["output"] = output or Path("sociolect-winnow")
-    with display.progress() as progress:
-        from .. import winnow as job
-
-        result = job.run(**given, progress=progress)
+    result = _run("winnow", given)
     display.winnow(result, given["output"])
 
 
@@ -265,11 +253,7 @@ def colors(
     scheduler: p.Scheduler = None,
 ) -> None:
     """Show each class's profile colours, and how well they tell the classes apart."""
-    given = p.job_arguments(locals())
-    with display.progress() as progress:
-        from .. import colors as job
-
-        result = job.run(**given, progress=progress)
+    result = _run("colors", p.job_arguments(locals()))
     display.colors(result, output)
 
 
@@ -312,11 +296,7 @@ def stylometry(
     scheduler: p.Scheduler = None,
 ) -> None:
     """Measure each author's style, in Arabic, English or any language, and how well it tells the classes apart."""
-    given = p.job_arguments(locals())
-    with display.progress() as progress:
-        from .. import stylometry as job
-
-        result = job.run(**given, progress=progress)
+    result = _run("stylometry", p.job_arguments(locals()))
     display.stylometry(result, output)
 
 
@@ -351,11 +331,7 @@ def titles(
     scheduler: p.Scheduler = None,
 ) -> None:
     """Sort search results or headlines into ranked, named groups."""
-    given = p.job_arguments(locals())
-    with display.progress() as progress:
-        from .. import titles as job
-
-        result = job.run(**given, progress=progress)
+    result = _run("titles", p.job_arguments(locals()))
     display.titles(result, output)
 
 
@@ -389,11 +365,7 @@ def ngrams(
     scheduler: p.Scheduler = None,
 ) -> None:
     """Fit the most accurate model here: a linear SVM on word and character n-grams."""
-    given = p.job_arguments(locals())
-    with display.progress() as progress:
-        from .. import ngrams as job
-
-        result = job.run(**given, progress=progress)
+    result = _run("ngrams", p.job_arguments(locals()))
     display.ngrams(result, output)
 
 
@@ -430,11 +402,7 @@ def audit(
     scheduler: p.Scheduler = None,
 ) -> None:
     """Show how many points of a score are real, and name what gives the label away."""
-    given = p.job_arguments(locals())
-    with display.progress() as progress:
-        from .. import audit as job
-
-        result = job.run(**given, progress=progress)
+    result = _run("audit", p.job_arguments(locals()))
     display.audit(result, output)
 
 
@@ -454,11 +422,7 @@ def predict(
     scheduler: p.Scheduler = None,
 ) -> None:
     """Label a corpus with the model of a finished run."""
-    given = p.job_arguments(locals())
-    with display.progress() as progress:
-        from .. import predict as job
-
-        result = job.run(**given, progress=progress)
+    result = _run("predict", p.job_arguments(locals()))
     display.prediction(result.summary, output)
 
 
@@ -476,11 +440,7 @@ def run(
     scheduler: p.Scheduler = None,
 ) -> None:
     """Run several jobs and option grids over one reading of a corpus, and compare them."""
-    given = p.job_arguments(locals())
-    with display.progress() as progress:
-        from .. import study as job
-
-        result = job.run(**given, progress=progress)
+    result = _run("study", p.job_arguments(locals()))
     display.study(result.summary, output)
 
 

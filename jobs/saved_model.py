@@ -1,0 +1,41 @@
+"""What `predict` asks of any job's model."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar, Self
+
+import pyarrow as pa
+
+from ..cluster.partitions import Counted, Keep
+from ..cluster.runner import Runner
+from ..corpus import InputError
+from ..corpus.columns import Request
+from ..corpus.roster import Roster
+
+
+class SavedModel:
+    job: ClassVar[str]
+    keeps: ClassVar[Keep] = "texts"
+
+    classes: list[str]
+    columns: dict[str, str | None]  # the run's --text, --author and --label
+    confusion: dict[str, Any]  # by unit: true by predicted class, where scored
+
+    def to_json(self) -> dict[str, Any]:
+        raise NotImplementedError
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> Self:
+        raise NotImplementedError
+
+    def request(self, request: Request, colors: Sequence[str]) -> Request:
+        """What to read of another corpus."""
+        if colors:
+            raise InputError("--colors applies only to a run of `sociolect colors`.")
+        return request
+
+    def review(self, runner: Runner, corpus: Counted, roster: Roster, read: dict[str, Any]) -> None:
+        """Add to the corpus's tally what the model finds amiss in it."""
+
+    def predict(self, runner: Runner, corpus: Counted, roster: Roster) -> tuple[pa.Table, pa.Table]:
+        """A table of every row, and one of every author who has a row in use."""
+        raise NotImplementedError
