@@ -49,10 +49,10 @@ def plan(counts: NgramCounts, roster: Roster, values: np.ndarray | None, options
         rows = counts.among(is_clean)
         by_value, mixed = np.zeros((2, len(is_clean)), np.int64)
         by_value[rows] = deal_evenly(np.unique(values[units.rows[rows]], return_inverse=True)[1], n_folds)
-        mixed[rows] = _among_authors(by_value[rows], units.authors[rows], rng)
         is_authors = not np.diff(by_value[rows])[np.diff(units.authors[rows]) == 0].any()
-        if not is_authors:
-            mixed[rows] = rng.permutation(by_value[rows])
+        for label in range(counts.n_classes):  # so that the control's folds have the same mix of classes
+            own = rows[counts.labels[rows] == label]
+            mixed[own] = _among_authors(by_value[own], units.authors[own] if is_authors else np.arange(len(own)), rng)
         for name, folds in ((HELD_OUT, by_value), (CONTROL, mixed)):
             found[name] = _crossed(counts, is_clean, folds, None if is_authors else by_author)
     return found

@@ -31,9 +31,7 @@ def estimate_shares(
     """
     if known and likeness.was_trained_on(known, corpus, roster.used):
         return _no_shares("the model was trained on many of these texts, so it errs less here than the run measured")
-    tables = {
-        unit: np.array(own.get("em", []) if isinstance(own, dict) else own) for unit, own in model.confusion.items()
-    }
+    tables = model.errors
     unit = "document" if rows_are_authors and "document" in tables else "author"
     confusion = tables.get(unit, tables.get("document", np.empty(0)))  # an author's colours are as one profile's
     if confusion.shape != (len(model.classes),) * 2 or not confusion.any(axis=1).all():

@@ -36,7 +36,7 @@ def columns(rows: pa.Table, roster: Roster, options: AuditOptions) -> pa.Table:
     used, found = roster.order[roster.used[roster.order]], []
     labels, authors = roster.label[used], roster.author[used]
     weights, folds = 1 / np.bincount(authors)[authors], fold_of(roster.ids, options.folds or 0, options.seed)[authors]
-    baseline = np.bincount(labels, weights).max() / weights.sum()
+    baseline = float(np.bincount(labels, weights).max() / weights.sum())
     for name in rows.column_names:
         if name.startswith(" ") or name in (UNREADABLE, key(options.label)):
             continue
@@ -44,8 +44,9 @@ def columns(rows: pa.Table, roster: Roster, options: AuditOptions) -> pa.Table:
             ranks = _ranks(as_text(rows[name], name))[used]
         except InputError:  # lists and the like
             continue
-        right = float(weights @ (_by_nearest_value(ranks, labels, weights, folds) == labels) / weights.sum())
-        telling = _is_above(right, baseline, weights.sum(), _LEAST_GAIN)
+        answers = _by_nearest_value(ranks, labels, weights, folds)
+        right = float(np.average(answers == labels, weights=weights))
+        telling = right >= baseline + _LEAST_GAIN * (1 - baseline) and _beats_chance(labels, answers, weights)
         found.append({"column": name, "accuracy": right, "baseline": baseline, "gives_away": telling})
     return pa.Table.from_pylist(sorted(found, key=lambda row: (-row["accuracy"], row["column"])), _COLUMNS)
 
@@ -106,11 +107,18 @@ def label_order(roster: Roster) -> dict[str, Any]:
     labels, authors = roster.label[roster.used], roster.author[roster.used]
     labels = labels[np.diff(authors, prepend=-1) != 0]
     same, chance = float((np.diff(labels) == 0).mean()), float(((np.bincount(labels) / len(labels)) ** 2).sum())
-    return {"same_as_before": same, "chance": chance, "is_sorted": _is_above(same, chance, len(labels), _LEAST_RUNS)}
+    has_runs = same >= chance + _LEAST_RUNS * (1 - chance)
+    is_sorted = has_runs and _beats_chance(labels[1:], labels[:-1], np.ones(len(labels) - 1))
+    return {"same_as_before": same, "chance": chance, "is_sorted": is_sorted}
 
 
-def _is_above(share: float, chance: float, n: float, least_gain: float) -> bool:
-    return bool(share - chance >= max(least_gain * (1 - chance), _LEAST_ERRORS * np.sqrt(chance * (1 - chance) / n)))
+def _beats_chance(labels: np.ndarray, answers: np.ndarray, weights: np.ndarray) -> bool:
+    """By the test for Cohen's kappa, which holds for a rare class too."""
+    n, n_classes = weights.sum(), max(labels.max(), answers.max()) + 1
+    true, called = (np.bincount(own, weights, n_classes) / n for own in (labels, answers))
+    chance = true @ called
+    variance = max(0, chance + chance**2 - (true * called) @ (true + called)) / n
+    return bool(np.average(answers == labels, weights=weights) - chance > _LEAST_ERRORS * variance**0.5 + 1e-9)
 
 
 def leaks(by_column: pa.Table, by_feature: pa.Table, order: dict[str, Any]) -> Iterator[dict[str, Any]]:

@@ -153,6 +153,10 @@ class LexiconModel(SavedModel):
     def features(self) -> list[str]:
         return [*(f"{name} list" for name in self.lists), *(f"tag {tag}" for tag in self.tags)]
 
+    @property
+    def errors(self) -> dict[str, np.ndarray]:
+        return {unit: np.array(tables.get("em", []), float) for unit, tables in self.confusion.items()}
+
     def to_json(self) -> dict[str, Any]:
         return {
             "format": FORMAT,

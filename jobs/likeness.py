@@ -98,7 +98,9 @@ def differences(known: dict[str, Any], new: dict[str, Any], unit: str) -> list[s
     distance = _distance(best_mixture(classes, whole) @ classes, whole)
     # Two halves are twice as far apart as their whole is from the truth.
     chance = np.hypot(_distance(*_shares(halves.sum(0))), _distance(*_shares(own))) / 2
-    if own.any(axis=1).all() and distance**2 > chance**2 + _MOST_DISTANCE**2 and distance > 1.5 * chance:
+    if halves.any() and not own.any():
+        found.append("Its texts have no words.")
+    elif own.any(axis=1).all() and distance**2 > chance**2 + _MOST_DISTANCE**2 and distance > 1.5 * chance:
         what = "words" if known["bytes"] else "palettes"
         found.append(f"Its {what} are unlike any mix of the run's classes: {distance:.0%} would have to change.")
     return found

@@ -40,7 +40,11 @@ class NgramCounts:
     def of(cls, runner: Runner, sides: Sides, options: SVMOptions, per_document: bool) -> "NgramCounts":
         """The corpus gives up its texts. `options` must be `settled`."""
         recipe = Recipe(
-            list(options.words), list(options.chars), options.lowercase, options.max_chars or 0, per_document
+            list(options.words or ()),
+            list(options.chars or ()),
+            options.lowercase,
+            options.max_chars or 0,
+            per_document,
         )
         roster, min_rows = sides.roster, options.min_rows or 1
         with runner.stage("n-grams") as stage:

@@ -212,7 +212,7 @@ class TitlesOptions(StudyOptions):
 @dataclass(frozen=True, kw_only=True)
 class SVMOptions(StudyOptions):
     words: Sequence[int] = (1, 2)  # the shortest and the longest, or none
-    chars: Sequence[int] = (3, 5)
+    chars: Sequence[int] | None = (3, 5)
     lowercase: bool = False
     min_rows: int | None = None  # None here and below: by the input's size
     max_chars: int | None = None
@@ -222,10 +222,11 @@ class SVMOptions(StudyOptions):
     def __post_init__(self) -> None:
         super().__post_init__()
         for name in ("words", "chars"):
-            object.__setattr__(self, name, [end for end in as_list(getattr(self, name)) if end])
+            if (ends := getattr(self, name)) is not None:
+                object.__setattr__(self, name, [end for end in as_list(ends) if end])
         are_ranges = all(
             len(ends) <= 2 and all(_is_whole(end, 1, MAX_NGRAM) for end in ends) and list(ends) == sorted(ends)
-            for ends in (self.words, self.chars)
+            for ends in (self.words or (), self.chars or ())
         )
         rules = {
             f"--words and --chars take lengths up to {MAX_NGRAM}, such as 3-5, or one of them 0": are_ranges
@@ -251,7 +252,7 @@ class NgramsOptions(SVMOptions):
 @dataclass(frozen=True, kw_only=True)
 class AuditOptions(SVMOptions):
     words: Sequence[int] = (1,)
-    chars: Sequence[int] = ()
+    chars: Sequence[int] | None = None  # 1 and 2 for a script with no spaces
     folds: int | None = 5
     confounder: str | None = None
     permutations: int | None = None  # by the input's size

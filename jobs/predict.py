@@ -48,7 +48,8 @@ def _load(run_folder: runs.Folder) -> tuple[SavedModel, dict[str, Any] | None]:
     path = Path(run_folder, "model.json").expanduser()
     saved = runs.read_json(path)
     try:
-        return _MODELS[saved["job"]].from_json(saved), saved.get("sketch") and likeness.restored(saved["sketch"])
+        (model := _MODELS[saved["job"]].from_json(saved)).check()
+        return model, saved.get("sketch") and likeness.restored(saved["sketch"])
     except (KeyError, TypeError, AttributeError, ValueError, IndexError) as error:
         raise InputError(f"{path} is damaged: {error!r}.") from None
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, ClassVar, Self
 
+import numpy as np
 import pyarrow as pa
 
 from ..cluster.partitions import Counted, Keep
@@ -26,6 +27,19 @@ class SavedModel:
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:
         raise NotImplementedError
+
+    def check(self) -> None:
+        """What all models have, which a damaged file may not."""
+        if not all(isinstance(self.columns[role], str | None) for role in ("text", "author")):
+            raise ValueError("its columns are not names")
+        for table in self.errors.values():
+            if table.size and (table.shape != (len(self.classes),) * 2 or not (table >= 0).all()):
+                raise ValueError("its confusion matrix does not match its classes")
+
+    @property
+    def errors(self) -> dict[str, np.ndarray]:
+        """The confusion matrices of the model that gives `predicted`."""
+        return {unit: np.array(table, float) for unit, table in self.confusion.items()}
 
     def request(self, request: Request, colors: Sequence[str]) -> Request:
         """What to read of another corpus."""

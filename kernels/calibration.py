@@ -7,7 +7,7 @@ import numpy as np
 from .dense import Arrays
 from .points import softmax
 
-_STEPS = 25
+_STEPS, _SETTLED = 25, 1e-6
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,8 @@ class Calibration(Arrays):
             curve[0, 1:] = curve[1:, 0] = (shares * spread).sum(0)
             step = np.linalg.solve(curve + 1e-6 * np.eye(len(values)), np.r_[(errors * margins).sum(), errors.sum(0)])
             values -= step / max(1, np.abs(step).max() / 2)
+            if np.abs(step).max() < _SETTLED:
+                break
         return cls(np.array(max(values[0], 0.0)), values[1:])
 
     def probabilities(self, margins: np.ndarray) -> np.ndarray:

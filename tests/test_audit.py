@@ -4,12 +4,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
 from sociolect.corpus import InputError
-from sociolect.jobs import audit, audit_splits, ngrams
+from sociolect.jobs import audit, audit_outcomes, audit_splits, ngrams
+from sociolect.jobs.evaluation.scores import ranking_score
 
 from .planted import KINDS, found, planted
 
@@ -32,6 +34,38 @@ def test_clean_data_has_no_leak_and_only_a_real_signal_is_significant(signal, n_
     assert (result.summary["leaks"], result.summary["p_value"] == 0.05) == ([], signal > 0)
     assert accuracies(result)["shuffled"] == pytest.approx(1 / n_classes, abs=0.04)
     assert list(accuracies(result)) == ["deduplicated", "random-folds", "author-folds", "confounder", "shuffled"]
+
+
+def test_a_column_that_goes_with_the_label_but_not_with_the_text_is_no_confounder():
+    posts = planted("clean", 6, signal=0.06)
+    posts["topic"] = posts["group"] ^ (posts["author"] % 10 < 3)
+    assert found(posts).summary["leaks"] == []
+
+
+def test_a_rare_class_hides_neither_a_signal_nor_a_copy_of_the_label():
+    posts = planted("clean", 7, signal=0.1, n_authors=400)
+    posts = posts[(posts["group"] == 0) | (posts["author"] < 28)].assign(copy=lambda own: own["group"])
+    summary = found(posts).summary
+    assert (summary["p_value"], [leak["names"] for leak in summary["leaks"]]) == (0.05, [["copy"]])
+    assert summary["scores"][0]["value"] > summary["scores"][0]["baseline"]
+
+
+def test_text_with_no_spaces_is_read_by_its_characters():
+    posts = planted("clean", 8, signal=0.08)
+    posts["text"] = posts["text"].map(
+        lambda text: "".join(chr(0x4E00 + int(word, 36) % 20_000) for word in text.split())
+    )
+    summary = found(posts).summary
+    assert (summary["options"]["chars"], summary["scores"][0]["value"] > 0.8) == ([1, 2], True)
+
+
+@pytest.mark.parametrize("n_classes", [2, 4])
+def test_the_auc_is_scikit_learns(n_classes):
+    rng = np.random.default_rng(0)
+    labels = rng.integers(n_classes, size=200)
+    margins = rng.integers(5, size=(200, n_classes)) + np.eye(n_classes)[labels]
+    areas = [roc_auc_score(labels == label, margins[:, label]) for label in range(n_classes == 2, n_classes)]
+    assert ranking_score(margins, labels) == pytest.approx(np.mean(areas))
 
 
 def test_the_headline_is_scikit_learns_on_the_same_folds_and_rows():
@@ -61,7 +95,7 @@ def test_no_scored_author_or_value_of_the_confounder_trains(by_post, monkeypatch
 
 def test_row_order_partitions_and_the_size_of_a_step_change_nothing(small_partitions, monkeypatch):
     posts = planted("authors", 4)
-    monkeypatch.setattr(audit, "_MOST_MARGINS", 10_000)
+    monkeypatch.setattr(audit_outcomes, "_MOST_MARGINS", 10_000)
     cut = found(posts[::-1])
     monkeypatch.undo()
     assert (cut.scores, cut.columns) == ((whole := found(posts)).scores, whole.columns)

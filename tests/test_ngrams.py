@@ -37,7 +37,7 @@ def tokens(text):
     found = re.finditer(r"l[lm]*(?:'l[lm]*)*", "".join(map(kind, text)))
     edges, out = [0, *(end for match in found for end in match.span()), len(text)], []
     for at, (first, stop) in enumerate(zip(edges, edges[1:], strict=False)):  # noqa: RUF007
-        out += [text[first:stop]] if at % 2 else [m[0] for m in re.finditer(r"([^\x00-\x20\xa0])\1*", text[first:stop])]
+        out += [text[first:stop]] if at % 2 else [m[0] for m in re.finditer(r"([^\x00-\x20\s])\1*", text[first:stop])]
     return out
 
 
@@ -50,7 +50,7 @@ def test_counts_equal_count_vectorizers(analyzer, lengths, min_df, backend, monk
         monkeypatch.setattr(f"sociolect.kernels.ngrams.{name}", size)
     wide = "".join(map(chr, range(0x4E00, 0x6400)))  # more characters than twelve bits can number
     texts, unseen = (
-        [*filter(None, awkward_texts(0)), "", "a", wide, "a  b\t\n c!! 😂😂", "\0\0\0"],
+        [*filter(None, awkward_texts(0)), "", "a", wide, "a  b\t\n c!! 😂😂\u3000x\u2003\x85y…、", "\0\0\0"],
         [t or "" for t in awkward_texts(1)],
     )
     settings = {"analyzer": analyzer, "ngram_range": lengths, "min_df": min_df, "lowercase": False}
@@ -73,7 +73,10 @@ def test_the_array_code_for_a_gpu_sorts_and_counts_on_numpy_as_the_loops_do():
 
 def test_weights_equal_tfidf_vectorizers(posts):
     settings = {"analyzer": "char", "ngram_range": (2, 3), "sublinear_tf": True, "use_idf": True}
-    ours, theirs = (own(**settings).fit(posts["text"][:80]) for own in (NgramVectorizer, TfidfVectorizer))
+    ours, theirs = (
+        own(**settings).fit([*posts["text"][:80], "İstanbul ΟΔΟΣ"]) for own in (NgramVectorizer, TfidfVectorizer)
+    )
+    assert ours.get_feature_names_out().tolist() == theirs.get_feature_names_out().tolist()
     assert abs(ours.transform(posts["text"][80:99]) - theirs.transform(posts["text"][80:99])).max() < 1e-12
 
 
@@ -162,10 +165,16 @@ def test_a_model_of_format_1_still_predicts_and_a_damaged_one_is_refused(tmp_pat
         [0.99656, 0.00274], abs=1e-4
     )
     saved = json.loads((folder / "model.json").read_text())
-    saved["ngrams"][0].append("one more")
-    (tmp_path / "model.json").write_text(json.dumps(saved))
-    with pytest.raises(InputError, match="damaged"):
-        predict.run(tmp_path, rows)
+    for damage in (
+        {"ngrams": [[*saved["ngrams"][0], "one more"], *saved["ngrams"][1:]]},
+        {"columns": {}},
+        {"confusion": None},
+        {"confusion": {"author": [[1, 2], [3]]}},
+        {"recipe": saved["recipe"] | {"words": [end - 1 for end in saved["recipe"]["words"]]}},
+    ):
+        (tmp_path / "model.json").write_text(json.dumps(saved | damage))
+        with pytest.raises(InputError, match="damaged"):
+            predict.run(tmp_path, rows)
 
 
 @pytest.mark.parametrize(

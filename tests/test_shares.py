@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow.compute as pc
 import pytest
 
-from sociolect.jobs import colors, lexicon, predict, synthetic
+from sociolect.jobs import colors, lexicon, ngrams, predict, synthetic
 from sociolect.jobs.evaluation import shares
 
 
@@ -90,3 +90,10 @@ def test_a_corpus_is_compared_with_the_one_that_was_scored(corpus, quick, fresh,
     lexicon.run(corpus, test=short, output=tmp_path / "run", **quick)
     assert predict.run(tmp_path / "run", short).summary["shares_warnings"] == []
     assert "The median author has" in predict.run(tmp_path / "run", fresh).summary["shares_warnings"][1]
+
+
+def test_a_corpus_with_no_words_is_told_so(corpus, fresh, tmp_path):
+    ngrams.run(corpus, "group", chars=[], folds=2, output=tmp_path)
+    assert (
+        "Its texts have no words." in predict.run(tmp_path, fresh.assign(text="!? " * 150)).summary["shares_warnings"]
+    )

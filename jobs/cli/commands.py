@@ -384,7 +384,9 @@ def audit(
     encoding: p.Encoding = None,
     sheet: p.Sheet = None,
     words: p.Words = "1",
-    chars: p.Chars = "0",
+    chars: Annotated[
+        str | None, option("Features", "Of character n-grams.", metavar="A-B", show_default="0, or 1-2 if unspaced")
+    ] = None,
     lowercase: p.Lowercase = False,
     min_rows: p.MinRows = None,
     max_chars: p.MaxChars = None,

@@ -60,7 +60,7 @@ def job_arguments(given: dict[str, Any]) -> dict[str, Any]:
     """A command's parameters, with those that were typed as comma-separated text taken apart."""
     parsed: dict[str, Any] = {"where": _conditions(given["where"])} if "where" in given else {}
     parsed |= {name: given[name].split(",") if given[name] else [] for name in _NAME_LISTS if name in given}
-    parsed |= {name: _lengths(name, given[name]) for name in ("words", "chars") if name in given}
+    parsed |= {name: _lengths(name, given[name]) for name in ("words", "chars") if given.get(name) is not None}
     return given | parsed | {name: _numbers(name, given[name]) for name in _NUMBER_LISTS if name in given}
 
 

@@ -22,6 +22,16 @@ def accuracy(truth: np.ndarray, predicted: np.ndarray, authors: np.ndarray, seed
     return _score("accuracy", value, low, high, np.bincount(truth).max() / len(truth), len(truth))
 
 
+def ranking_score(margins: np.ndarray, labels: np.ndarray) -> float:
+    """The area under the ROC curve, as a mean over classes. Unlike accuracy, it does not overlook a rare class."""
+    areas = []
+    for label in np.unique(labels)[margins.shape[1] == 2 :]:
+        own, rest = (np.sort(margins[(labels == label) == side, label]) for side in (True, False))
+        below = sum(np.searchsorted(rest, own, side).mean() for side in ("left", "right"))  # type: ignore[call-overload]
+        areas.append(below / 2 / max(1, len(rest)))
+    return float(np.mean(areas)) if areas else 0.5
+
+
 def lead(first: np.ndarray, second: np.ndarray, authors: np.ndarray, seed: int) -> dict[str, float]:
     """How far one accuracy is above another, by resampling the same authors for both.
 

@@ -5,11 +5,14 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.utils._param_validation import StrOptions
 from sklearn.utils.validation import check_is_fitted
 
+from ..buffers import contiguous
 from ..counting import WordCounts
 from ..engines import Backend, use_gpu
 from ..ngrams.counting import GPU_BYTES, Analyzer
@@ -61,7 +64,7 @@ class NgramVectorizer(TextTransformer, auto_wrap_output_keys=None):  # type: ign
 
     def fit_transform(self, X: Any, y: Any = None) -> sparse.csr_matrix:
         self._validate_params()
-        if not 1 <= self.ngram_range[0] <= self.ngram_range[-1] <= MOST_LENGTH:
+        if not self.ngram_range or not 1 <= self.ngram_range[0] <= self.ngram_range[-1] <= MOST_LENGTH:
             raise ValueError(f"ngram_range is the shortest and the longest length, from 1 to {MOST_LENGTH}.")
         found = self._count(X, self.min_df)
         if not len(found.words):
@@ -82,6 +85,10 @@ class NgramVectorizer(TextTransformer, auto_wrap_output_keys=None):  # type: ign
 
     def _count(self, X: Any, min_rows: int) -> WordCounts:
         texts, lengths = as_strings(X), range(self.ngram_range[0], self.ngram_range[-1] + 1)
+        if self.lowercase and pc.any(is_special := pc.match_substring_regex(texts, "[İΣ]")).as_py():
+            texts, is_special = contiguous(texts), np.asarray(is_special.fill_null(False))
+            lowered = [text.lower() for text in texts.filter(is_special).to_pylist()]  # as Python does, and Arrow not
+            texts = pc.replace_with_mask(texts, is_special, pa.array(lowered, texts.type))
         analyzer = Analyzer(self.analyzer, [lengths], self.lowercase, min_rows)
         with ThreadPoolExecutor(os.cpu_count()) as threads:
             gpu = use_gpu(self.backend, texts.nbytes >= GPU_BYTES)

@@ -9,6 +9,7 @@ from ..buffers import Strings
 from ..characters import evened
 from ..counting import WordCounts
 from .counting import Analyzer, Symbol
+from .symbols import MOST_LENGTH
 
 _LONGER_WORDS = 0.7  # the length of a block of word n-grams, beside that of those one word shorter
 
@@ -22,6 +23,10 @@ class Recipe:
     lowercase: bool
     most_characters: int
     per_document: bool
+
+    def __post_init__(self) -> None:
+        if not self.blocks or not all(1 <= length <= MOST_LENGTH for _, length in self.blocks):
+            raise ValueError("its lengths of n-grams are not from 1 up")
 
     @property
     def blocks(self) -> list[tuple[Symbol, int]]:

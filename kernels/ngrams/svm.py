@@ -20,7 +20,7 @@ from .blocks import MOST_COUNT, Blocks
 
 PACK = 8
 _TF = np.r_[0, 1 + np.log(np.arange(1, MOST_COUNT + 1))].astype(np.float32)
-_TOLERANCE, _MOST_SWEEPS = 0.25, 200  # the worst row's slope, at which margins are within about 0.01
+_TOLERANCE, _MOST_SWEEPS = 0.25, 200  # the worst row's slope, at which most margins are within 0.02
 _AHEAD = 48  # entries, at which a line is prefetched
 _OVERSHOOT = 1.3  # of each step, which reaches the same optimum in fewer sweeps
 _WEIGHT, _GAIN, _LINE = 0, PACK, 2 * PACK  # in a column's line: weights times their idf, then the idf squared

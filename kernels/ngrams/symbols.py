@@ -123,7 +123,11 @@ def _space_tokens(text: np.ndarray, offsets: np.ndarray, folded: np.ndarray, out
                 while same < stop and text[same] == text[same - size]:
                     same += 1
                 end += (same - end) // size * size
-            if text[at] > words.SPACE and not (text[at] == 0xC2 and text[at + 1] == 0xA0):
+            code: Any = np.int64(text[at])
+            if 0xC0 <= code < 0xE4:  # up to the last space
+                code = (code & 0x1F) << 6 | text[at + 1] & 0x3F
+                code = code << 6 | text[at + 2] & 0x3F if text[at] >= 0xE0 else code
+            if code > words.SPACE and not _IS_SPACE[min(code, len(_IS_SPACE) - 1)]:
                 for place in range(np.uint64(at), np.uint64(end)):
                     out[np.uint64(filled)], filled = text[place], filled + 1
                 out[filled], filled = words.SPACE, filled + 1
