@@ -27,7 +27,7 @@ def ranking_score(margins: np.ndarray, labels: np.ndarray) -> float:
     areas = []
     for label in np.unique(labels)[margins.shape[1] == 2 :]:
         own, rest = (np.sort(margins[(labels == label) == side, label]) for side in (True, False))
-        below = sum(np.searchsorted(rest, own, side).mean() for side in ("left", "right"))  # type: ignore[call-overload]
+        below = sum(np.searchsorted(rest, own, side).mean() for side in ("left", "right"))
         areas.append(below / 2 / max(1, len(rest)))
     return float(np.mean(areas)) if areas else 0.5
 
