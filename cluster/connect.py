@@ -88,6 +88,11 @@ def _join(scheduler: str) -> distributed.Client:
     place = {"scheduler_file" if is_file else "address": scheduler}
     try:
         return distributed.Client(**place, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (TypeError, RuntimeError) as error:
+        raise ClusterError(
+            f"The scheduler at {scheduler} cannot be used: {error}. Check that address or file, and that Dask's "
+            "distributed.comm.tls and require-encryption are set here as they are there."
+        ) from None
     except (OSError, ValueError, AssertionError) as error:
         raise ClusterError(
             f"The scheduler at {scheduler} cannot be reached: {str(error) or 'the file names no address'}"

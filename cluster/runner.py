@@ -149,10 +149,12 @@ class Runner:
             try:
                 future = finished.get(timeout=_POLL_SECONDS)
             except queue.Empty:
-                if any(chosen is None or address in chosen for address in self.client.nthreads()):
+                if workers.any_at_work(chosen):
                     last_seen = time.monotonic()
                 elif time.monotonic() - last_seen > WORKER_SECONDS:
-                    raise ClusterError(f"No worker has been left for {WORKER_SECONDS} s. {_RERUN}") from None
+                    raise ClusterError(
+                        f"For {WORKER_SECONDS} s every worker has been gone, or paused for want of memory. {_RERUN}"
+                    ) from None
                 continue
             if future.status not in ("finished", "lost", "pending"):  # Dask makes a lost result again
                 future.result()  # raises the task's own error

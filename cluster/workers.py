@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from threadpoolctl import threadpool_limits
+
 from ..corpus import InputError
 from ..corpus.errors import some
 from ..kernels.engines import Backend, EngineError, gpu_memory, gpu_problem
@@ -76,6 +78,11 @@ class Workers:
         """The least of any worker or GPU, or 0."""
         return min(filter(None, (self.offers[own].memory_per_task for own in self.chosen or self.offers)), default=0)
 
+    def any_at_work(self, among: list[str] | None) -> bool:
+        """Dask pauses a worker that is short of memory, and it may stay so."""
+        present = self.client.scheduler_info(n_workers=-1)["workers"]
+        return any(own["status"] == "running" for address, own in present.items() if not among or address in among)
+
     def check_sight(self, paths: Sequence[Path]) -> None:
         sizes = _sizes(paths)
         for address, theirs in self._ask(_sizes, paths, workers=self.chosen).items():
@@ -107,6 +114,7 @@ def _check_code(who: str, theirs: dict[str, str] | Exception) -> None:
 
 def _offer(backend: Backend, dask_worker: Any = None) -> _Offer:
     _keep_freed_memory()
+    threadpool_limits(1)  # as a nanny does
     memory, problem = dask_worker.memory_manager.memory_limit or 0, "it was not asked for"
     limits = [memory // dask_worker.state.nthreads]
     if backend != "cpu" and not (problem := gpu_problem() or ""):

@@ -25,9 +25,13 @@ class RunFolder:
     workspace: Workspace
 
     def write(
-        self, files: Mapping[str, Any], summary: dict[str, Any], copied: Mapping[str, Path] | None = None
+        self,
+        files: Mapping[str, Any],
+        summary: dict[str, Any],
+        copied: Mapping[str, Path] | None = None,
+        spared: Sequence[Path] = (),
     ) -> None:
-        """`copied` are files in the workspace, by the names that they are to have. The summary appears last."""
+        """`copied` are files by the names that they are to have. Of the workspace only `spared` is left."""
         summary["files"], new = [*(copied or {}), *files], self.workspace.scratch / "new"
         new.mkdir()
         write_files(new, files, summary)
@@ -36,7 +40,7 @@ class RunFolder:
             shutil.copyfile(path, new / name)
         self.check(summary["files"])
         new.rename(self.workspace.path / _READY)
-        self.move_in()
+        self.move_in(spared)
 
     def check(self, names: Sequence[str]) -> None:
         """Refuse a folder that files with these names cannot go into."""
@@ -50,7 +54,7 @@ class RunFolder:
         if others := [name for name in names if name not in earlier and os.path.lexists(self.path / name)]:
             raise InputError(f"{self.path} holds {some(others)}, which no finished run there wrote. Choose another -o.")
 
-    def move_in(self) -> None:
+    def move_in(self, spared: Sequence[Path] = ()) -> None:
         """Replace any earlier run by the one that is ready. Every step can be repeated after a kill."""
         if not ((ready := self.workspace.path / _READY) / SUMMARY).exists():
             shutil.rmtree(ready, ignore_errors=True)
@@ -67,7 +71,7 @@ class RunFolder:
             if (ready / name).exists():
                 (self.path / name).parent.mkdir(exist_ok=True)
                 (ready / name).replace(self.path / name)
-        self.workspace.forget()
+        self.workspace.forget(spared)
 
 
 @contextlib.contextmanager

@@ -24,7 +24,7 @@ from .folders import open_folder
 from .job import How
 from .report.study import render
 from .study_file import Run, read_study
-from .study_readings import AlreadyFinished, Readings
+from .study_readings import FINISHED, AlreadyFinished, NotShared, Readings
 from .workspace import Workspace
 
 FILES = ("scores.csv", "index.html")
@@ -58,18 +58,34 @@ def run(
     ):
         assert folder is not None
         done = _run_all(wanted, how, runner, folder.workspace, Path(scratch))
-        found = {own.name: runs.read_json(done[own.name] / runs.SUMMARY) for own in wanted}
+        listed = [{"name": own.name, "job": own.job, "varied": _shown(own.varied)} for own in wanted]
+        earlier = [own for own in _published(folder.path) if only and own["name"] not in done]
+        saved = folder.workspace.path.glob(f"*/{FINISHED}*")
+        spared = [path.parent for path in saved if only and path.name.removeprefix(FINISHED) not in done]
+        listed, done = earlier + listed, {own["name"]: folder.path / own["name"] for own in earlier} | done
+        found = {own["name"]: runs.read_json(done[own["name"]] / runs.SUMMARY) for own in listed}
         scores = [{"run": name, "job": own["job"]} | score for name, own in found.items() for score in own["scores"]]
         headlines = [
             {"run": name, "job": own["job"]} | own["scores"][0] for name, own in found.items() if own["scores"]
         ]
         options = {"study": names_of(study)[0], "only": as_list(only)}
-        listed = [{"name": own.name, "job": own.job, "varied": _shown(own.varied)} for own in wanted]
         summary = runs.summarise("run", options, runner, scores=headlines, runs=listed)
         table = pa.table({name: [score[name] for score in scores] for name in ("run", "job", *_SCORE)})
         copied = {f"{n}/{file}": done[n] / file for n, own in found.items() for file in (*own["files"], runs.SUMMARY)}
-        folder.write(dict(zip(FILES, (table, functools.partial(render, summary, found)), strict=True)), summary, copied)
+        folder.write(
+            dict(zip(FILES, (table, functools.partial(render, summary, found)), strict=True)), summary, copied, spared
+        )
     return Result(summary, table, found)
+
+
+def _published(folder: Path) -> list[dict[str, Any]]:
+    """The runs of an earlier study there."""
+    listed = runs.read_json(folder / runs.SUMMARY).get("runs", []) if (folder / runs.SUMMARY).exists() else []
+    return [
+        own
+        for own in listed
+        if own["name"] == Path(own["name"]).name and (folder / own["name"] / runs.SUMMARY).exists()
+    ]
 
 
 def _chosen(study: Path, data: runs.Folder | None, only: list[str]) -> list[Run]:
@@ -80,8 +96,8 @@ def _chosen(study: Path, data: runs.Folder | None, only: list[str]) -> list[Run]
         )
     wanted = [own for own in listed if not only or {own.table, own.name} & set(only)]
     for own in wanted:
-        if missing := [path for path in local_paths(own.corpora) if not path.exists()]:
-            raise InputError(f"{missing[0]} does not exist. --data says where the corpora are, and --only skips runs.")
+        if missing := [path for path in local_paths([*own.corpora, *own.files]) if not path.exists()]:
+            raise InputError(f"{missing[0]} does not exist. --data says where the files are, and --only skips runs.")
     return wanted
 
 
@@ -96,8 +112,12 @@ def _run_all(wanted: list[Run], how: How, runner: Runner, workspace: Workspace, 
             log.info("Run %d of %d: %s", len(done) + len(errors) + 1, len(wanted), own.name)
             output, readings.run = workspace.path / "runs" / own.name, own.name
             each = replace(how, output=output, overwrite=True, workers=None, scheduler=runner.client, readings=readings)
+            work = functools.partial(_module(own).run, **{"label": ""} | own.arguments, **vars(each))
             try:
-                _module(own).run(**{"label": ""} | own.arguments, **vars(each))
+                try:
+                    work()
+                except NotShared:
+                    work()
                 output.rename(readings.finished)
             except AlreadyFinished:
                 log.info("An earlier attempt finished it.")

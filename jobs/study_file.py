@@ -47,6 +47,11 @@ class Run:
     def corpora(self) -> list[str]:
         return [path for name in ("inputs", "test", "target") for path in self.arguments.get(name, [])]
 
+    @property
+    def files(self) -> list[str]:
+        """The others that it reads."""
+        return [path for name in _FILES.get(self.job, ()) if isinstance(path := self.arguments.get(name), str)]
+
 
 def read_study(path: Path, data: Path | None) -> list[Run]:
     """Relative paths start at `data`, or else at the file's folder."""
@@ -99,8 +104,15 @@ def _expand(table: dict[str, Any], shared: dict[str, Any], seen: Counter[str], b
             if isinstance(arguments[option], str):
                 arguments[option] = _located(arguments[option], base)
         settings = {own.name: arguments[own.name] for own in fields(OPTIONS[job]) if own.name in arguments}
-        parts = (re.sub(r"[^\w.+]+", "-", f"{option} {value}").strip("-.")[-40:] for option, value in varied.items())
+        parts = (_part_of_name(option, value, grid[option]) for option, value in varied.items())
         yield Run("_".join([name, *parts]), name, job, arguments, OPTIONS[job](**settings), varied)
+
+
+def _part_of_name(option: str, value: Any, values: list[Any]) -> str:
+    """A value's place in its list stands for it if it is long, or is spelled like another."""
+    spellings = [re.sub(r"[^\w.+]+", "-", str(own)).strip("-.").casefold() for own in values]
+    is_plain = len(set(spellings)) == len(values) and all(0 < len(own) <= 30 for own in spellings)
+    return f"{option}-{spellings[values.index(value)] if is_plain else values.index(value) + 1}"
 
 
 def _hints(job: str) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import contextlib
 import hashlib
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -33,10 +33,10 @@ class Workspace:
         (folder := self.path / name[:32]).mkdir(exist_ok=True)
         return folder
 
-    def forget(self) -> None:
+    def forget(self, but: Collection[Path] = ()) -> None:
         """Delete all that any attempt has saved."""
         for folder in filter(Path.is_dir, self.path.iterdir()):
-            if folder != self.scratch:
+            if folder != self.scratch and folder not in but:
                 shutil.rmtree(folder, ignore_errors=True)
 
 

@@ -59,7 +59,12 @@ def test_a_workers_error_reaches_the_caller_as_it_is(client, corpus):
 
 
 @pytest.mark.parametrize(
-    ("scheduler", "message"), [("nonsense", "neither"), ("tcp://127.0.0.1:{}", "cannot be reached")]
+    ("scheduler", "message"),
+    [
+        ("nonsense", "neither"),
+        ("tls://127.0.0.1:{}", "distributed.comm.tls"),
+        ("tcp://127.0.0.1:{}", "cannot be reached"),
+    ],
 )
 def test_a_scheduler_that_is_not_there(corpus, scheduler, message, monkeypatch):
     monkeypatch.setattr("sociolect.cluster.connect._CONNECT_SECONDS", 0.5)

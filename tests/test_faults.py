@@ -109,6 +109,22 @@ def test_gpu_tasks_go_only_to_workers_that_report_one(client):
         assert (set(places), runner.workers.memory_per_task) == ({address}, 1 << 28)
 
 
+def test_workers_that_stay_paused_end_the_run(client, inputs, monkeypatch):
+    def set_status(name, dask_worker):
+        dask_worker.memory_manager.memory_pause_fraction = False  # or it would set the status back
+        dask_worker.status = distributed.Status[name]
+
+    monkeypatch.setattr("sociolect.cluster.runner._POLL_SECONDS", 0.1)
+    monkeypatch.setattr("sociolect.cluster.runner.WORKER_SECONDS", 0.5)
+    try:
+        with pytest.raises(ClusterError, match="paused for want of memory"):
+            inspect.run(
+                inputs / "posts.parquet", scheduler=client, progress=lambda *_: client.run(set_status, "paused")
+            )
+    finally:
+        client.run(set_status, "running")
+
+
 @pytest.mark.parametrize(("name", "stage"), [("lexicon", "lists"), ("ngrams", "count")])
 def test_a_worker_killed_in_the_middle_of_a_stage_changes_nothing(cluster, inputs, alone, name, stage, tmp_path):
     def kill(now, done, total):

@@ -74,6 +74,26 @@ def test_a_refused_run_stops_no_other_and_an_earlier_study_stays_until_all_are_d
     assert (reads, [name for name in files(folder) if name.startswith("first")]) == ([], ["first/mine.txt"])
 
 
+def test_a_wrong_column_fails_its_own_run_and_only_loses_no_other(inputs, reads, tmp_path):
+    text = HEAD + LEXICON + 'name = "a"\n' + LEXICON + 'name = "b"\nlabel = "grop"'
+
+    def again(text, **settings):
+        return list(study.run(toml(tmp_path, text), tmp_path / "out", data=inputs, overwrite=True, **settings).runs)
+
+    with pytest.raises(InputError, match=r"1 of 2 runs failed.*\nb: .* no column 'grop'"):
+        again(text)
+    text = text.replace("grop", "group")
+    assert again(text, only="b") == ["b"]
+    reads.clear()
+    assert (again(text, only="a"), reads, list(tmp_path.rglob(".*"))) == (["b", "a"], [], [])
+    assert (tmp_path / "out" / "b" / "words.csv").exists()
+
+
+def test_long_values_are_numbered(tmp_path):
+    text = HEAD + LEXICON + f'vary = {{ inputs = ["en/{"x" * 50}.csv", "es/{"x" * 50}.csv"] }}'
+    assert [own.name for own in read_study(toml(tmp_path, text), None)] == ["lexicon_inputs-1", "lexicon_inputs-2"]
+
+
 def test_a_finished_run_is_done_again_if_its_input_changed(inputs, tmp_path):
     data, path = (
         shutil.copytree(inputs, tmp_path / "data"),
@@ -101,6 +121,10 @@ def test_a_finished_run_is_done_again_if_its_input_changed(inputs, tmp_path):
         (HEAD + LEXICON + "vary = { seed = [1, 1] }", "share the folder"),
         (HEAD + LEXICON + f"vary = {{ seed = {[*range(40)]}, cv_sample = {[*range(40)]} }}", "at most 1,000"),
         (LEXICON, "no inputs"),
+        (
+            '[[run]]\njob = "stylometry"\ninputs = "study.toml"\nlabel = "a"\ndictionary = "no.dic"',
+            "no.dic does not exist",
+        ),
         (HEAD + LEXICON, "posts.parquet does not exist"),
     ],
 )
