@@ -84,13 +84,16 @@ def scale(corpus, larger, scratch):
 
 
 def mapping(corpus, scratch):
-    """The stage that reads and counts, which is nearly all of the work on partitions."""
-    with clusters.running(scratch, 0) as cluster:
-        for n_workers in (1, 2):
-            cluster.add_worker("--memory-limit", "8GB")
-            runs = [lexicon.run(corpus, "gender", scheduler=cluster.wait().file).summary for _ in range(2 + 5)][2:]
-            by_stage = zip(*(summary["stages"] for summary in runs), strict=True)
-            print(n_workers, {own[0]["name"]: statistics.median(s["seconds"] for s in own) for own in by_stage})
+    """Median seconds by stage on two warm clusters, which take turns."""
+    for name in "12":
+        Path(scratch, name).mkdir()
+    with clusters.running(f"{scratch}/1", 1) as one, clusters.running(f"{scratch}/2", 2) as two:
+        rounds = [
+            [lexicon.run(corpus, "gender", scheduler=own.file).summary for own in (one, two)] for _ in range(2 + 7)
+        ]
+    for n_workers, runs in enumerate(zip(*rounds[2:], strict=True), 1):
+        by_stage = zip(*(summary["stages"] for summary in runs), strict=True)
+        print(n_workers, {own[0]["name"]: statistics.median(s["seconds"] for s in own) for own in by_stage}, flush=True)
 
 
 if __name__ == "__main__":

@@ -114,14 +114,14 @@ def _is_whole(path: Path) -> bool:
 
 
 def _load(path: Path) -> Any:
-    """Arrow's buffers stay mapped. NumPy's are copied, to be writable as they were."""
+    """Arrow's buffers stay mapped. NumPy's are read, to be writable as they were."""
     with pa.memory_map(os.fsencode(path)) as file:
         data = file.read_buffer()
     index, head = pickle.loads(data[_TRAILER.unpack(data[data.size - _TRAILER.size :])[0] :])
-    slices = ((data.slice(start, size), is_arrow) for start, size, is_arrow in index)
-    return pickle.loads(
-        head, buffers=[own if is_arrow else np.frombuffer(own, "u1").copy() for own, is_arrow in slices]
+    buffers = (
+        data.slice(at, size) if is_arrow else np.fromfile(path, "u1", size, offset=at) for at, size, is_arrow in index
     )
+    return pickle.loads(head, buffers=buffers)
 
 
 def _load_part(path: Path, number: int) -> Any:

@@ -60,8 +60,10 @@ class Counted:
 
 
 @contextlib.contextmanager
-def reading(runner: Runner, pieces: Sequence[Piece]) -> Iterator[list[Delayed]]:
-    """A task for each partition's table, to be run inside this block."""
+def reading(
+    runner: Runner, pieces: Sequence[Piece], then: Callable[[pa.Table], Any] = lambda table: table
+) -> Iterator[list[Delayed]]:
+    """A task for each partition, to be run inside this block. One task reads and does `then`, so no text is sent on."""
     with contextlib.ExitStack() as stack:
         processes = None
         if runner.client is None and CPU_COUNT > 1 and sum(p.size for p in pieces if p.holds_gil) > _PROCESS_BYTES:
@@ -74,16 +76,20 @@ def reading(runner: Runner, pieces: Sequence[Piece]) -> Iterator[list[Delayed]]:
             read = piece.read
             if processes and piece.holds_gil:
                 read = functools.partial(_in_process, processes, read)
-            table, n_slices = delayed(read, name="read")(), max(1, round(piece.size / sizing.most_bytes()))
-            tables += [delayed(_slice)(table, at, n_slices) for at in range(n_slices)] if n_slices > 1 else [table]
+            if (n_slices := round(piece.size / sizing.most_bytes())) > 1:
+                table = delayed(read, name="read")()
+                tables += [delayed(then, name="part")(delayed(_slice)(table, at, n_slices)) for at in range(n_slices)]
+            else:
+                tables.append(delayed(functools.partial(_read_then, read, then), name="read")())
         yield tables
 
 
 def count_corpus(runner: Runner, pieces: Sequence[Piece], stage_name: str = "count", keep: Keep = "counts") -> Counted:
     """Read, fingerprint and count every text, once, or else parse every colour."""
     size = sum(piece.size for piece in pieces)
-    with runner.stage(stage_name) as stage, reading(runner, pieces) as tables:
-        parts, found = runner.split([delayed(_count)(table, runner.backend, size, keep) for table in tables])
+    count = functools.partial(_count, backend=runner.backend, corpus_bytes=size, keep=keep)
+    with runner.stage(stage_name) as stage, reading(runner, pieces, count) as tasks:
+        parts, found = runner.split(tasks)
         rows, engines = zip(*found, strict=True)
         stage.engines.update(engines)
     return Counted(parts, [len(table) for table in rows], join(rows), notes_of(rows))
@@ -101,6 +107,10 @@ def with_counts(runner: Runner, corpus: Counted) -> Counted:
 def _count_texts(texts: pa.ChunkedArray, backend: Backend, corpus_bytes: int) -> tuple[WordCounts, str]:
     engine = counting_engine(backend, corpus_bytes)
     return count_words(texts, engine), engine
+
+
+def _read_then(read: Callable[[], pa.Table], then: Callable[[pa.Table], Any]) -> Any:
+    return then(read())
 
 
 def _in_process(processes: Any, read: Callable[[], pa.Table]) -> pa.Table:

@@ -58,7 +58,9 @@ def run(
     ):
         assert folder is not None
         done = _run_all(wanted, how, runner, folder.workspace, Path(scratch))
-        listed = [{"name": own.name, "job": own.job, "varied": _shown(own.varied)} for own in wanted]
+        listed: list[dict[str, Any]] = [
+            {"name": own.name, "job": own.job, "varied": _shown(own.varied)} for own in wanted
+        ]
         earlier = [own for own in _published(folder.path) if only and own["name"] not in done]
         saved = folder.workspace.path.glob(f"*/{FINISHED}*")
         spared = [path.parent for path in saved if only and path.name.removeprefix(FINISHED) not in done]
