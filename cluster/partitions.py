@@ -76,7 +76,8 @@ def reading(
             read = piece.read
             if processes and piece.holds_gil:
                 read = functools.partial(_in_process, processes, read)
-            if (n_slices := round(piece.size / sizing.most_bytes())) > 1:
+            # On a cluster, sending half a piece to another worker costs as much as it saves.
+            if (n_slices := round(piece.size / sizing.most_bytes())) > (2 if runner.workers else 1):
                 table = delayed(read, name="read")()
                 tables += [delayed(then, name="part")(delayed(_slice)(table, at, n_slices)) for at in range(n_slices)]
             else:
