@@ -104,5 +104,5 @@ if __name__ == "__main__":
     if not arguments.folder.exists():
         multiply(arguments.corpus, arguments.folder)
     with tempfile.TemporaryDirectory() as first, tempfile.TemporaryDirectory() as second:
-        mapping(arguments.corpus, first)
-        scale(arguments.corpus, arguments.folder, second)
+        scale(arguments.corpus, arguments.folder, first)
+        mapping(arguments.corpus, second)

@@ -50,7 +50,7 @@ def candidate_words(runner: Runner, corpus: Counted, labels: np.ndarray, rule: w
 
 def select_words(runner: Runner, corpus: Counted, words: pa.Array) -> Selected:
     shared = delayed(words, traverse=False)
-    return Selected(words, runner.persist([delayed(WordCounts.select)(part, shared) for part in corpus.parts]))
+    return Selected(words, runner.persist([delayed(_select)(part, shared) for part in corpus.parts]))
 
 
 def author_sums(
@@ -98,6 +98,10 @@ def with_tag_hits(
 
     found = runner.compute([delayed(count_tags)(part, languages, tags) for part in corpus.parts])
     return np.hstack([hits, np.concatenate(found)])
+
+
+def _select(counts: WordCounts, words: pa.Array) -> Rows:
+    return counts.select(words).narrowed(columns=len(words) <= 1 << 16)
 
 
 def _by_bucket(rows: Rows, ranks: np.ndarray, size: int) -> dict[int, _AuthorShare]:
