@@ -312,6 +312,7 @@ def _table(headings: Sequence[str], rows: Sequence[Iterable[str]], most: int | N
     if rows:
         hidden = len(rows) - len(rows[:most])
         table = Table(*headings, box=box.SIMPLE_HEAD, caption=f"and {hidden:,} more" if hidden else None)
+        table.columns[0].overflow = "fold"  # a name must not lose its end
         for row in rows[:most]:
             table.add_row(*(_CONTROL.sub(" ", cell) for cell in row))
         console.print(table)
