@@ -40,7 +40,8 @@ class RunFolder:
             shutil.copyfile(path, new / name)
         self.check(summary["files"])
         new.rename(self.workspace.path / _READY)
-        self.move_in(spared)
+        self.workspace.forget([self.workspace.path / _READY, *spared])
+        self.move_in()
 
     def check(self, names: Sequence[str]) -> None:
         """Refuse a folder that files with these names cannot go into."""
@@ -54,7 +55,7 @@ class RunFolder:
         if others := [name for name in names if name not in earlier and os.path.lexists(self.path / name)]:
             raise InputError(f"{self.path} holds {some(others)}, which no finished run there wrote. Choose another -o.")
 
-    def move_in(self, spared: Sequence[Path] = ()) -> None:
+    def move_in(self) -> None:
         """Replace any earlier run by the one that is ready. Every step can be repeated after a kill."""
         if not ((ready := self.workspace.path / _READY) / SUMMARY).exists():
             shutil.rmtree(ready, ignore_errors=True)
@@ -71,7 +72,7 @@ class RunFolder:
             if (ready / name).exists():
                 (self.path / name).parent.mkdir(exist_ok=True)
                 (ready / name).replace(self.path / name)
-        self.workspace.forget(spared)
+        shutil.rmtree(ready)
 
 
 @contextlib.contextmanager

@@ -58,9 +58,7 @@ def run(
     ):
         assert folder is not None
         done = _run_all(wanted, how, runner, folder.workspace, Path(scratch))
-        listed: list[dict[str, Any]] = [
-            {"name": own.name, "job": own.job, "varied": _shown(own.varied)} for own in wanted
-        ]
+        listed: list[dict[str, Any]] = [{"name": own.name, "job": own.job, "varied": own.varied} for own in wanted]
         earlier = [own for own in _published(folder.path) if only and own["name"] not in done]
         saved = folder.workspace.path.glob(f"*/{FINISHED}*")
         spared = [path.parent for path in saved if only and path.name.removeprefix(FINISHED) not in done]
@@ -152,9 +150,3 @@ def _readings(alike: list[Run], workspace: Workspace, scratch: Path) -> Readings
 
 def _module(own: Run) -> ModuleType:
     return importlib.import_module(f".{own.job}", __package__)
-
-
-def _shown(varied: dict[str, Any]) -> dict[str, Any]:
-    """Paths lose their folders and passwords, as in any summary."""
-    paths = ("inputs", "test", "target", "dictionary", "treebank")
-    return {name: names_of(value) if name in paths else value for name, value in varied.items()}

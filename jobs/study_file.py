@@ -16,6 +16,7 @@ from typing import Any
 from ..corpus import InputError, locations
 from ..corpus.errors import some
 from ..corpus.selection import as_list
+from ..corpus.sources import names_of
 from . import options as o
 
 MAX_RUNS = 1000
@@ -41,7 +42,7 @@ class Run:
     job: str
     arguments: dict[str, Any]  # of the job's `run`
     options: o.StudyOptions
-    varied: dict[str, Any]  # its place in the grid
+    varied: dict[str, Any]  # its place in the grid, as a summary may show it
 
     @property
     def corpora(self) -> list[str]:
@@ -104,13 +105,20 @@ def _expand(table: dict[str, Any], shared: dict[str, Any], seen: Counter[str], b
             if isinstance(arguments[option], str):
                 arguments[option] = _located(arguments[option], base)
         settings = {own.name: arguments[own.name] for own in fields(OPTIONS[job]) if own.name in arguments}
-        parts = (_part_of_name(option, value, grid[option]) for option, value in varied.items())
-        yield Run("_".join([name, *parts]), name, job, arguments, OPTIONS[job](**settings), varied)
+        parts = (_part_of_name(job, option, value, grid[option]) for option, value in varied.items())
+        shown = {option: _shown(job, option, value) for option, value in varied.items()}
+        yield Run("_".join([name, *parts]), name, job, arguments, OPTIONS[job](**settings), shown)
 
 
-def _part_of_name(option: str, value: Any, values: list[Any]) -> str:
+def _shown(job: str, option: str, value: Any) -> Any:
+    """Paths lose their folders and passwords, as in any summary."""
+    is_file = option in _FILES.get(job, ()) and isinstance(value, str)
+    return names_of(value) if is_file or option in ("inputs", "test", "target") else value
+
+
+def _part_of_name(job: str, option: str, value: Any, values: list[Any]) -> str:
     """A value's place in its list stands for it if it is long, or is spelled like another."""
-    spellings = [re.sub(r"[^\w.+]+", "-", str(own)).strip("-.").casefold() for own in values]
+    spellings = [re.sub(r"[^\w.+]+", "-", str(_shown(job, option, own))).strip("-.").casefold() for own in values]
     is_plain = len(set(spellings)) == len(values) and all(0 < len(own) <= 30 for own in spellings)
     return f"{option}-{spellings[values.index(value)] if is_plain else values.index(value) + 1}"
 

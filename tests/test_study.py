@@ -8,6 +8,7 @@ import pytest
 from sociolect.corpus import InputError
 from sociolect.corpus.formats import parquet
 from sociolect.jobs import study
+from sociolect.jobs.folders import RunFolder
 from sociolect.jobs.study_file import OPTIONS, read_study
 
 from .clusters import JOBS
@@ -92,6 +93,33 @@ def test_a_wrong_column_fails_its_own_run_and_only_loses_no_other(inputs, reads,
 def test_long_values_are_numbered(tmp_path):
     text = HEAD + LEXICON + f'vary = {{ inputs = ["en/{"x" * 50}.csv", "es/{"x" * 50}.csv"] }}'
     assert [own.name for own in read_study(toml(tmp_path, text), None)] == ["lexicon_inputs-1", "lexicon_inputs-2"]
+
+
+def test_no_folder_or_password_reaches_a_runs_name_or_its_place_in_the_grid(tmp_path):
+    grid = 'vary = { inputs = ["ftp://me:pw@h/a.csv", "/home/me/b.csv"], ngrams = ["/home/me/c.txt"] }'
+    found = read_study(toml(tmp_path, f'{HEAD}[[run]]\njob = "winnow"\n{grid}'), None)
+    assert [own.name for own in found] == ["winnow_inputs-a.csv_ngrams-c.txt", "winnow_inputs-b.csv_ngrams-c.txt"]
+    assert found[0].varied == {"inputs": ["a.csv"], "ngrams": ["c.txt"]}
+
+
+def test_a_kill_while_some_runs_move_in_keeps_the_others_that_finished(inputs, reads, tmp_path, monkeypatch):
+    def again(text, **settings):
+        return list(study.run(toml(tmp_path, text), tmp_path / "out", data=inputs, overwrite=True, **settings).runs)
+
+    def killed(folder, move_in=RunFolder.move_in):
+        if folder.path.name == "out" and (folder.workspace.path / "ready").exists():
+            raise KeyboardInterrupt
+        move_in(folder)
+
+    text = HEAD + LEXICON + 'name = "a"\n' + LEXICON + 'name = "b"\nratio = '
+    with pytest.raises(InputError, match="1 of 2 runs failed"):
+        again(text + "99")
+    with monkeypatch.context() as patch:
+        patch.setattr(RunFolder, "move_in", killed)
+        with pytest.raises(KeyboardInterrupt):
+            again(text + "2", only="b")
+    reads.clear()
+    assert (again(text + "2", only="a"), reads) == (["b", "a"], [])
 
 
 def test_a_finished_run_is_done_again_if_its_input_changed(inputs, tmp_path):
