@@ -37,7 +37,7 @@ class Stored(Delayed):
 
     @classmethod
     def at(cls, path: Path) -> "Stored":
-        task = delayed(_load_part)(path, 0)
+        task = delayed(_load_first)(path)
         stored = cls(task.key, task.dask)
         object.__setattr__(stored, "path", path)
         return stored
@@ -46,6 +46,23 @@ class Stored(Delayed):
 def anew(part: Delayed) -> Delayed:
     """Tasks that share one loading keep it in memory until the last of them has run."""
     return Stored.at(part.path) if isinstance(part, Stored) else part
+
+
+def in_turn(parts: Sequence[Delayed]) -> Sequence[Any]:
+    """An argument for a task that goes through all the parts. Those on disk are loaded as it reaches them."""
+    paths = [part.path for part in parts if isinstance(part, Stored)]
+    return _OnDisk(paths) if len(paths) == len(parts) else list(parts)
+
+
+class _OnDisk(Sequence[Any]):
+    def __init__(self, paths: list[Path]) -> None:
+        self.paths = paths
+
+    def __len__(self) -> int:
+        return len(self.paths)
+
+    def __getitem__(self, at: Any) -> Any:
+        return _load_first(self.paths[at])
 
 
 @dataclass
@@ -124,5 +141,5 @@ def _load(path: Path) -> Any:
     return pickle.loads(head, buffers=buffers)
 
 
-def _load_part(path: Path, number: int) -> Any:
-    return _load(path)[number]
+def _load_first(path: Path) -> Any:
+    return _load(path)[0]

@@ -15,52 +15,66 @@ from ..kernels.ngrams import pruning
 from ..kernels.ngrams.blocks import Blocks
 from ..kernels.ngrams.counting import GPU_BYTES, Symbol
 from ..kernels.ngrams.recipe import Recipe
+from ..kernels.shards import Sharded
 from ..kernels.sparse import Rows
 from .authors import Batch
 from .runner import Runner, Stage
+from .shards import deal, sharded
 
-_BATCHES_PER_SHARD = 6
+_BATCHES_PER_BUCKET = 6
 
-sizeof.register(Blocks, lambda counts: counts.nbytes)  # so that workers know what to spill
+for kind in (Blocks, pruning.Share):  # so that workers know what to spill
+    sizeof.register(kind, lambda counts: counts.nbytes)
 
 
 @dataclass(frozen=True)
 class Matrix:
-    counts: Delayed  # of `Blocks`, on one worker, with the batches' rows one after another
+    counts: Sharded  # of `Blocks`, with the batches' rows one after another
     ngrams: list[pa.Array]  # each block's, in the order of the columns
 
 
 def count_ngrams(
-    runner: Runner, stage: Stage, batches: list[Batch], recipe: Recipe, min_rows: int, n_bytes: int
+    runner: Runner,
+    stage: Stage,
+    batches: list[Batch],
+    recipe: Recipe,
+    min_rows: int,
+    sizes: np.ndarray,
+    homes: np.ndarray,
 ) -> Matrix:
-    n_shards, by_batch = -(-len(batches) // _BATCHES_PER_SHARD), list[list[Delayed]]()
+    """`sizes` has the bytes of text in each row of the matrix, and `homes` the shard that it goes to."""
+    n_bytes = int(sizes.sum())
+    n_buckets, by_batch = -(-len(batches) // _BATCHES_PER_BUCKET), list[list[Delayed]]()
     split = functools.partial(
-        _split, recipe, n_shards, min_rows if len(batches) == 1 else 1, backend=runner.backend, n_bytes=n_bytes
+        _split, recipe, n_buckets, min_rows if len(batches) == 1 else 1, backend=runner.backend, n_bytes=n_bytes
     )
     engines = []
     for batch in batches:
         found = {symbol: delayed(split)(symbol, batch.texts, batch.bounds) for symbol in recipe.symbols}
         by_batch.append([found[symbol][0][length] for symbol, length in recipe.blocks])
         engines += [own[1] for own in found.values()]
-    shards = [
-        delayed(pruning.combine)([part[1][shard] for part in block], min_rows)
+    buckets = [
+        delayed(pruning.combine)([part[1][bucket] for part in block], min_rows)
         for block in zip(*by_batch, strict=True)
-        for shard in range(n_shards)
+        for bucket in range(n_buckets)
     ]
-    sizes = delayed(list)([delayed(len)(shard[0]) for shard in shards])
+    widths = delayed(list)([delayed(len)(bucket[0]) for bucket in buckets])
     pruned = [
-        delayed(_renumber)([part[0] for part in blocks], [shard[1][at] for shard in shards], sizes)
+        delayed(_renumber)([part[0] for part in blocks], [bucket[1][at] for bucket in buckets], widths)
         for at, blocks in enumerate(by_batch)
     ]
-    whole = delayed(Blocks.stacked)(pruned), (engines, [shard[0] for shard in shards])
-    (counts,), ((used, ngrams),) = runner.split([delayed(tuple)(whole)])
+    lengths = [len(batch.rows) if recipe.per_document else len(batch.bounds) - 1 for batch in batches]
+    names = None, (engines, [bucket[0] for bucket in buckets])
+    pairs = [*((shard, None) for shard in deal(pruned, lengths, homes, Blocks.stacked)), names]
+    (*shards, _), (*_, (used, ngrams)) = runner.split(list(map(delayed(tuple), pairs)), recipe.most_bytes(sizes).sum())
     stage.engines.update(used)
-    return Matrix(counts, [pa.concat_arrays(ngrams[at : at + n_shards]) for at in range(0, len(ngrams), n_shards)])
+    by_block = [pa.concat_arrays(ngrams[at : at + n_buckets]) for at in range(0, len(ngrams), n_buckets)]
+    return Matrix(sharded(shards, homes), by_block)
 
 
 def _split(
     recipe: Recipe,
-    n_shards: int,
+    n_buckets: int,
     min_rows: int,
     symbol: Symbol,
     texts: Strings,
@@ -71,10 +85,10 @@ def _split(
     """By length."""
     gpu, lengths = use_gpu(backend, n_bytes >= GPU_BYTES), [n for own, n in recipe.blocks if own == symbol]
     blocks = recipe.count(symbol, texts, bounds, gpu, min_rows)
-    return {length: pruning.split(blocks.pop(0), n_shards) for length in lengths}, "cupy" if gpu else "numba"
+    return {length: pruning.split(blocks.pop(0), n_buckets) for length in lengths}, "cupy" if gpu else "numba"
 
 
-def _renumber(blocks: list[Rows], places: list[np.ndarray], sizes: list[int]) -> Blocks:
-    firsts, n_shards = np.cumsum([0, *sizes]).tolist(), len(places) // len(blocks)
-    shards = [slice(first, first + n_shards) for first in range(0, len(places), n_shards)]
-    return Blocks.of(blocks, [pruning.columns(places[own], firsts[own]) for own in shards])
+def _renumber(blocks: list[Rows], places: list[np.ndarray], widths: list[int]) -> Blocks:
+    firsts, n_buckets = np.cumsum([0, *widths]).tolist(), len(places) // len(blocks)
+    buckets = [slice(first, first + n_buckets) for first in range(0, len(places), n_buckets)]
+    return Blocks.of(blocks, [pruning.columns(places[own], firsts[own]) for own in buckets])

@@ -45,7 +45,7 @@ class Counted:
     def words(self) -> np.ndarray:
         return self.rows[WORDS].to_numpy()
 
-    @property
+    @functools.cached_property
     def n_bytes(self) -> int:
         return int(self.rows[LENGTH].to_numpy().sum())
 

@@ -2,7 +2,6 @@
 
 import contextlib
 import logging
-import math
 import queue
 import shutil
 import time
@@ -72,10 +71,10 @@ class Runner:
         """How many tasks can run at once. A Dask-CUDA worker has one thread."""
         return CPU_COUNT if self.client is None else max(1, sum(self.client.nthreads().values()))
 
-    def can_hold(self, n_bytes: int) -> bool:
-        """Whether a corpus of this size, and what is made of it, may stay in memory."""
+    def can_hold(self, n_bytes: int, in_one_place: bool = False) -> bool:
+        """Whether data of this size, and what is made of it, may stay in memory."""
         if self.workers:
-            return n_bytes <= (self.workers.memory or math.inf) * _HELD_SHARE
+            return n_bytes <= (min if in_one_place else sum)(self.workers.memories) * _HELD_SHARE
         if n_bytes <= _ALWAYS_HELD:
             return True
         from distributed.system import MEMORY_LIMIT  # it knows a batch queue's limit, but is slow to import
@@ -94,18 +93,21 @@ class Runner:
 
     def compute(self, tasks: Sequence[Delayed]) -> list[Any]:
         """The results, brought to this process."""
-        return self._gather([task for task, _ in self._checkpointed(tasks, False)])
+        return self.gather([task for task, _ in self._checkpointed(tasks, False)])
 
-    def persist(self, tasks: Sequence[Delayed]) -> list[Delayed]:
-        """The results, left where they were made for later tasks to use."""
-        return self.split([delayed(tuple)([task, None]) for task in tasks])[0]
+    def persist(self, tasks: Sequence[Delayed], wanted_together: int = 0) -> list[Delayed]:
+        """The results, left where they were made for later tasks to use.
 
-    def split(self, pairs: Sequence[Delayed]) -> tuple[list[Delayed], list[Any]]:
+        `wanted_together` is their size in bytes if one task will need them all. Too much is left on disk for `in_turn`.
+        """
+        return self.split([delayed(tuple)([task, None]) for task in tasks], wanted_together)[0]
+
+    def split(self, pairs: Sequence[Delayed], wanted_together: int = 0) -> tuple[list[Delayed], list[Any]]:
         """Of tasks that give two results, `persist` the first and `compute` the second."""
-        tasks = self._checkpointed(pairs, self.on_disk)
+        tasks = self._checkpointed(pairs, self.on_disk or not self.can_hold(wanted_together, True))
         held = self.hold([*(task[1] for task, _ in tasks), *(task[0] for task, stored in tasks if stored is None)])
         firsts = iter(held[len(tasks) :])
-        return [next(firsts) if own is None else own for _, own in tasks], self._gather(held[: len(tasks)])
+        return [next(firsts) if own is None else own for _, own in tasks], self.gather(held[: len(tasks)])
 
     def hold(self, tasks: Sequence[Delayed]) -> list[Delayed]:
         """`persist` with no checkpoint, for what this process can make again."""
@@ -125,7 +127,8 @@ class Runner:
         self.stages[-1].resumed += sum(is_saved for _, _, is_saved in attached)
         return [(task, Stored.at(path) if is_saved or on_disk else None) for task, path, is_saved in attached]
 
-    def _gather(self, tasks: Sequence[Delayed]) -> list[Any]:
+    def gather(self, tasks: Sequence[Delayed]) -> list[Any]:
+        """`compute` with no checkpoint."""
         if self.workers is None:
             return list(dask.compute(*tasks, **self._on_threads()))
         with self._failures_named():

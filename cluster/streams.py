@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -9,14 +10,22 @@ import pyarrow.compute as pc
 from dask import delayed
 from dask.delayed import Delayed
 
+from ..corpus.pieces import most_bytes
+from ..corpus.roster import LENGTH
 from ..kernels import winnow
 from ..kernels.alphabet import SAMPLED_CHARACTERS
 from ..kernels.buffers import Strings
 from ..kernels.characters import Vocabulary, evened, ngram_engine
 from ..kernels.engines import Backend
+from ..kernels.shards import Sharded, homes_of
 from ..kernels.sparse import Rows, stack
+from .checkpoints import anew
+from .graphs import tree
 from .partitions import Counted
 from .runner import Runner, Stage
+from .shards import deal, sharded
+
+_PARTITIONS_PER_SHARD = 4
 
 
 def sample_texts(runner: Runner, corpus: Counted, rows: np.ndarray) -> pa.ChunkedArray:
@@ -28,19 +37,60 @@ def sample_texts(runner: Runner, corpus: Counted, rows: np.ndarray) -> pa.Chunke
     )
 
 
-def count_ngrams(runner: Runner, stage: Stage, corpus: Counted, vocabulary: Vocabulary) -> list[Delayed]:
-    """Each partition's counts, left on its worker."""
-    shared, n_bytes = delayed(vocabulary, traverse=False), corpus.n_bytes
-    parts, engines = runner.split([delayed(_count)(part, shared, runner.backend, n_bytes) for part in corpus.parts])
-    stage.engines.update(engines)
-    return parts
+@dataclass(frozen=True)
+class Stream:
+    """A corpus's counts, in shards that follow the order in which its rows are learned."""
+
+    shards: list[Delayed]
+    homes: np.ndarray
+    width: int
+    n_bytes: int
+
+    @classmethod
+    def of(cls, runner: Runner, stage: Stage, corpus: Counted, vocabulary: Vocabulary, order: np.ndarray) -> "Stream":
+        """Rows that `order` lacks come last. The corpus gives up its texts."""
+        parts, sizes = count_ngrams(runner, stage, corpus, vocabulary)
+        corpus.parts.clear()
+        order = np.r_[order, np.flatnonzero(np.bincount(order, minlength=len(corpus.rows)) == 0)]
+        lengths, n_bytes = corpus.rows[LENGTH].to_numpy().astype(np.int64) + 1, sum(sizes)
+        homes = homes_of(order, lengths, int(lengths.sum() / n_bytes * _PARTITIONS_PER_SHARD * most_bytes()) + 1)
+        return cls(runner.persist(deal(parts, corpus.lengths, homes, stack), n_bytes), homes, len(vocabulary), n_bytes)
+
+    @property
+    def counts(self) -> Sharded:
+        return sharded(self.shards, self.homes)
+
+    def take(self, rows: np.ndarray) -> Delayed:
+        located = Sharded(self.shards, self.homes).locate(rows)
+        pieces = [anew(self.shards[number]).take(places) for number, places, _ in located]
+        return delayed(stack)(pieces).take(np.argsort(np.concatenate([at for _, _, at in located])))
+
+    def of_columns(self, runner: Runner, chosen: np.ndarray) -> "Stream":
+        targets = np.full(self.width, -1)
+        targets[chosen] = np.arange(len(chosen))
+        shards = runner.persist([anew(shard).move(targets).narrowed() for shard in self.shards], self.n_bytes)
+        return replace(self, shards=shards, width=len(chosen))
+
+    def by_group(self, runner: Runner, groups: np.ndarray, n_groups: int) -> np.ndarray:
+        """Groups by columns, leaving out the rows of group -1."""
+        sums = [anew(own).by_group(groups[self.homes == at], n_groups) for at, own in enumerate(self.shards)]
+        return runner.compute([tree(sum, [own.dense(self.width) for own in sums])])[0]
 
 
-def stream_counts(runner: Runner, stage: Stage, corpus: Counted, vocabulary: Vocabulary) -> Delayed:
-    """All the counts on one worker, since a shuffled stream runs across partitions. The corpus gives up its texts."""
-    parts = count_ngrams(runner, stage, corpus, vocabulary)
-    corpus.parts.clear()
-    return runner.persist([delayed(stack)(parts)])[0]
+def count_ngrams(
+    runner: Runner, stage: Stage, corpus: Counted, vocabulary: Vocabulary
+) -> tuple[list[Delayed], list[int]]:
+    """Each partition's counts, left on its worker, and their bytes."""
+    shared = delayed(vocabulary, traverse=False)
+    parts, found = runner.split([delayed(_count)(own, shared, runner.backend, corpus.n_bytes) for own in corpus.parts])
+    stage.engines.update(engine for engine, _ in found)
+    return parts, [size for _, size in found]
+
+
+def score(runner: Runner, learner: winnow.Learner, parts: Sequence[Delayed]) -> np.ndarray:
+    """The averaged scores of the parts' rows, one part after another."""
+    shared = delayed(learner, traverse=False)
+    return np.concatenate(runner.compute([shared.score(anew(part))[winnow.AVERAGED] for part in parts]))
 
 
 def tune(
@@ -73,9 +123,9 @@ def _beginnings(texts: Strings, mask: np.ndarray) -> pa.ChunkedArray:
     return pc.utf8_slice_codeunits(evened(texts.filter(mask)), 0, SAMPLED_CHARACTERS)
 
 
-def _count(texts: Strings, vocabulary: Vocabulary, backend: Backend, corpus_bytes: int) -> tuple[Rows, str]:
-    engine = ngram_engine(backend, corpus_bytes)
-    return vocabulary.count(evened(texts), engine), engine
+def _count(texts: Strings, vocabulary: Vocabulary, backend: Backend, corpus_bytes: int) -> tuple[Rows, tuple[str, int]]:
+    counts = vocabulary.count(evened(texts), engine := ngram_engine(backend, corpus_bytes))
+    return counts, (engine, counts.nbytes)
 
 
 def _count_right(

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 from dask import delayed
-from dask.delayed import Delayed
 
 from ..kernels.engines import Backend, use_gpu
-from ..kernels.ngrams.blocks import Blocks
 from ..kernels.ngrams.svm import PACK, Pack, Settings, SparseSVM, by_class, modelled_classes
+from ..kernels.shards import Sharded
 from .runner import Runner, Stage
 
 
@@ -26,7 +25,7 @@ class Trial:
 def fit_trials(
     runner: Runner,
     stage: Stage,
-    counts: Delayed,
+    counts: Sharded,
     order: np.ndarray,
     trials: Sequence[Trial],
     n_classes: int,
@@ -49,14 +48,16 @@ def fit_trials(
 
 
 def _fit(
-    counts: Blocks, shared: tuple[np.ndarray, Settings], models: list[tuple[Trial, int]], backend: Backend
+    counts: Sharded, shared: tuple[np.ndarray, Settings], models: list[tuple[Trial, int]], backend: Backend
 ) -> tuple[list[np.ndarray], list[SparseSVM], str]:
     # The rows come one after another, which leaves a GPU little to do at once, so only an explicit choice takes it.
     (order, settings), gpu = shared, use_gpu(backend, False)
     sides = [np.where(trial.labels == label, np.int8(1), np.int8(-1)) * trial.training for trial, label in models]
     pack = Pack.fit(counts, order, np.stack(sides, axis=1)[order], settings, gpu)
     rows = np.flatnonzero(np.any([trial.scored for trial, _ in models], axis=0))
-    margins = pack.margins(counts, rows).astype(np.float32)
+    margins = np.empty((len(rows), len(models)), np.float32)
+    for shard, places, at in counts.visit(rows):
+        margins[at] = pack.margins(shard, places)
     return (
         [margins[trial.scored[rows], at, None] for at, (trial, _) in enumerate(models)],
         [pack.model(at) for at, (trial, _) in enumerate(models) if trial.is_saved],

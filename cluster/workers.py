@@ -1,6 +1,7 @@
 """What a cluster's workers must have in common with their client, and what they offer."""
 
 import ctypes
+import math
 import os
 import platform
 import tempfile
@@ -69,9 +70,9 @@ class Workers:
         return None if len(able) == len(self.offers) else able
 
     @property
-    def memory(self) -> int:
-        """Of them all, or 0 if that is not known."""
-        return sum(self.offers[address].memory for address in self.chosen or self.offers)
+    def memories(self) -> list[float]:
+        """Each one's limit."""
+        return [self.offers[address].memory or math.inf for address in self.chosen or self.offers] or [math.inf]
 
     @property
     def memory_per_task(self) -> int:

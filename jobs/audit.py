@@ -16,6 +16,7 @@ import pyarrow as pa
 from ..corpus.columns import Request
 from ..corpus.roster import REASONS, USED
 from ..corpus.sources import Sources
+from ..kernels.ngrams.svm import modelled_classes
 from . import audit_splits as splits
 from . import giveaways
 from .audit_outcomes import UNITS, Outcome, null_of, outcomes_of
@@ -106,7 +107,7 @@ def _with_duplicates(sides: Sides) -> Sides:
 
 def _settle(options: AuditOptions, sides: Sides) -> AuditOptions:
     n_classes, size = len(sides.roster.classes), sides.corpus.n_bytes + 100 * len(sides.held)
-    permutations = options.permutations or (99 if size * (n_classes if n_classes > 2 else 1) <= _SMALL_WORK else 19)
+    permutations = options.permutations or (99 if size * len(modelled_classes(n_classes)) <= _SMALL_WORK else 19)
     is_unspaced = sides.corpus.n_bytes > _UNSPACED_BYTES * sides.corpus.words.sum()
     chars = ([1, 2] if is_unspaced else []) if options.chars is None else options.chars
     return replace(settled(options, sides, per_document=True), permutations=permutations, chars=chars)

@@ -18,7 +18,7 @@ from ..corpus import InputError
 from ..corpus.columns import Request
 from ..corpus.sources import Sources
 from ..kernels.calibration import Calibration
-from ..kernels.ngrams.svm import SparseSVM
+from ..kernels.ngrams.svm import SparseSVM, by_class
 from ..kernels.points import crosstab
 from . import likeness, runs
 from .assignments import author_means, with_files
@@ -153,8 +153,7 @@ def _judge(
 
 def _strongest(model: NgramsModel, spread: np.ndarray) -> pa.Table:
     """Each class's highest weights. An n-gram that few of its rows have may be one person's, and is not listed."""
-    weights, tables = model.svm.weights, []
-    weights, ngrams = np.c_[-weights, weights] if weights.shape[1] == 1 else weights, pa.concat_arrays(model.ngrams)
+    weights, ngrams, tables = by_class([model.svm.weights]), pa.concat_arrays(model.ngrams), []
     symbols = np.repeat([symbol == "word" for symbol, _ in model.recipe.blocks], list(map(len, model.ngrams)))
     for name, own, uses in zip(model.classes, weights.T, spread, strict=True):
         for symbol, is_kind in (("word", symbols), ("char", ~symbols)):

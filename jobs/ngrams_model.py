@@ -18,7 +18,7 @@ from ..kernels.engines import Backend, use_gpu
 from ..kernels.ngrams.blocks import Blocks
 from ..kernels.ngrams.counting import GPU_BYTES
 from ..kernels.ngrams.recipe import Recipe
-from ..kernels.ngrams.svm import SparseSVM
+from ..kernels.ngrams.svm import SparseSVM, modelled_classes
 from .assignments import author_means, identities, named
 from .runs import FORMAT
 from .saved_model import SavedModel
@@ -64,7 +64,7 @@ class NgramsModel(SavedModel):
     def from_json(cls, saved: dict[str, Any]) -> "NgramsModel":
         recipe, svm, classes = Recipe(**saved["recipe"]), SparseSVM.from_json(saved["svm"]), saved["classes"]
         ngrams = [pa.array(block, pa.large_string()) for block in saved["ngrams"]]
-        n_columns, n_sides = sum(map(len, ngrams)), 1 if len(classes) == 2 else len(classes)
+        n_columns, n_sides = sum(map(len, ngrams)), len(modelled_classes(len(classes)))
         shapes = svm.idf.shape, svm.weights.shape, svm.biases.shape, svm.lengths.shape, len(ngrams)
         if shapes != ((n_columns,), (n_columns, n_sides), (n_sides,), (len(recipe.blocks),), len(recipe.blocks)):
             raise ValueError("its weights do not match its n-grams and classes")

@@ -16,7 +16,6 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 from dask import delayed
-from dask.delayed import Delayed
 
 from ..cluster import streams
 from ..cluster.runner import Runner, Stage
@@ -29,8 +28,8 @@ from ..kernels.buffers import first_within
 from ..kernels.characters import MAX_GIVEN_BYTES, MAX_LENGTH
 from ..kernels.points import crosstab
 from ..kernels.ranking import Ranking
-from ..kernels.sparse import Rows
-from ..kernels.winnow import AVERAGED, Learner, Setting, decide
+from ..kernels.shards import Sharded
+from ..kernels.winnow import UNLABELLED, Learner, Setting, decide
 from . import likeness, runs
 from .assignments import author_means, with_files
 from .evaluation.scores import accuracy, class_means
@@ -100,15 +99,15 @@ def run(
             texts = streams.sample_texts(runner, sides.corpus, sample.rows)
             vocabulary = choose_ngrams(texts, sample.labels, options.alphabet, options.own_ngrams, options.long_ngrams)
         with runner.stage("features") as stage:
-            counts = streams.stream_counts(runner, stage, sides.corpus, vocabulary)
-            variants, names = {ALL: (counts, len(vocabulary))}, pa.array(list(vocabulary.columns))
+            counts = streams.Stream.of(runner, stage, sides.corpus, vocabulary, stream.rows)
+            variants, names = {ALL: counts}, pa.array(list(vocabulary.columns))
 
         features = rankings = pa.table({"ngram": names[:0]})
         if options.select:
             with runner.stage("select", "numba") as stage:
                 chosen, rankings = _select(runner, stage, counts, names, stream, options)
-                variants[SELECTED] = runner.persist([delayed(_keep)(counts, chosen, len(names))])[0], len(chosen)
-                features = _with_counts(runner, rankings.take(chosen), variants[SELECTED][0], stream, classes)
+                variants[SELECTED] = counts.of_columns(runner, chosen)
+                features = _with_counts(runner, rankings.take(chosen), variants[SELECTED], stream, classes)
                 words = words_holding(texts, sample.authors, features["ngram"].to_pylist())
                 features = features.append_column("words", pa.array(map(" ".join, words)))
 
@@ -117,8 +116,11 @@ def run(
 
         with runner.stage("learn", "numba"):
             shared, split = delayed(stream, traverse=False), "holdout" if test is None else "test"
+            whole = {variant: own.counts for variant, own in variants.items()}
             tasks = [
-                delayed(_study)(*variants[variant], shared, setting, name, variant, split, options.seed)
+                delayed(_study)(
+                    whole[variant], variants[variant].width, shared, setting, name, variant, split, options.seed
+                )
                 for (variant, name), setting in best.items()
             ]
             outcomes = dict(zip(best, runner.compute(tasks), strict=True))
@@ -126,7 +128,8 @@ def run(
         with runner.stage("assign", "numba"):
             first = next(iter(outcomes.values()))
             model = WinnowModel.of(options, classes, vocabulary, first.learner, first.confusion)
-            (scores,) = runner.compute([delayed(first.learner, traverse=False).score(counts)[AVERAGED]])
+            scores = streams.score(runner, first.learner, counts.shards)
+            scores[np.argsort(counts.homes, kind="stable")] = scores.copy()
             assignments, authors = model.assignments(sides.roster, scores, sides.held)
             assignments = with_files(assignments, sides.corpus.rows)
 
@@ -134,7 +137,7 @@ def run(
             asdict(options),
             scores=[score for outcome in outcomes.values() for score in outcome.scores],
             **sides.tallies,
-            features={variant: width for variant, (_, width) in variants.items()},
+            features={variant: own.width for variant, own in variants.items()},
             settings=[
                 {"model": name, "variant": variant, **asdict(setting)} for (variant, name), setting in best.items()
             ],
@@ -167,7 +170,7 @@ def _settle(options: WinnowOptions, has_test: bool) -> WinnowOptions:
 
 
 def _select(
-    runner: Runner, stage: Stage, counts: Delayed, names: pa.Array, stream: Shuffled, options: WinnowOptions
+    runner: Runner, stage: Stage, counts: streams.Stream, names: pa.Array, stream: Shuffled, options: WinnowOptions
 ) -> tuple[np.ndarray, pa.Table]:
     """The chosen columns, the best first, and every column's scores."""
     sample = stream.sample(lambda lengths: first_within(lengths, _RANKED_ROWS, _RANKED_BYTES))
@@ -181,30 +184,37 @@ def _select(
     return chosen, pa.table({"ngram": names, "mean_rank": ranks} | scores)
 
 
-def _keep(counts: Rows, chosen: np.ndarray, width: int) -> Rows:
-    targets = np.full(width, -1)
-    targets[chosen] = np.arange(len(chosen))
-    return counts.move(targets).narrowed()
-
-
-def _with_counts(runner: Runner, features: pa.Table, counts: Delayed, stream: Shuffled, classes: list[str]) -> pa.Table:
+def _with_counts(
+    runner: Runner, features: pa.Table, counts: streams.Stream, stream: Shuffled, classes: list[str]
+) -> pa.Table:
     """In each class's training rows."""
-    training = slice(stream.n_training)
-    by_class = counts.take(stream.rows[training]).by_group(stream.labels[training], len(classes)).dense(len(features))
-    for name, column in zip(classes, runner.compute([by_class])[0], strict=True):
+    labels = np.full(len(counts.homes), -1, np.int16)
+    labels[stream.rows[: stream.n_training]] = stream.labels[: stream.n_training]
+    for name, column in zip(classes, counts.by_group(runner, labels, len(classes)), strict=True):
         features = features.append_column(f"count_{name}", pa.array(column))
     return features
 
 
+def _read(learner: Learner, counts: Sharded, labels: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """`Learner.read`, over a run of the stream."""
+    scores = np.empty((2, len(rows), len(learner.steps)))
+    for shard, places, at in counts.visit(rows):
+        scores[:, at] = learner.read(shard, labels[at], places)
+    return scores
+
+
 def _study(
-    counts: Rows, width: int, stream: Shuffled, setting: Setting, name: str, variant: str, split: str, seed: int
+    counts: Sharded, width: int, stream: Shuffled, setting: Setting, name: str, variant: str, split: str, seed: int
 ) -> _Outcome:
     kind, learner = MODELS[name][1], Learner.untrained(setting, width, stream.n_classes)
     (training, held), (known, truth) = (
         np.split(values, [stream.n_training]) for values in (stream.rows, stream.labels)
     )
-    early = learner.read(counts, known, training)[kind]
-    answers = {split: learner.score(counts, held)[kind], "stream": learner.copy().read(counts, truth, held)[kind]}
+    early = _read(learner, counts, known, training)[kind]
+    answers = {
+        way: _read(learner.copy(), counts, told, held)[kind]
+        for way, told in ((split, np.full_like(truth, UNLABELLED)), ("stream", truth))
+    }
 
     wrong = decide(np.concatenate([early, answers["stream"]])) != stream.labels
     windows = np.array_split(wrong, max(1, min(_CURVE_POINTS, len(wrong) // 20)))

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from dask import delayed
 
 from ..cluster import streams
 from ..cluster.partitions import Counted
@@ -15,7 +14,7 @@ from ..corpus.columns import key
 from ..corpus.roster import Roster
 from ..corpus.selection import Selection
 from ..kernels.characters import Vocabulary
-from ..kernels.winnow import AVERAGED, Learner, Setting, decide
+from ..kernels.winnow import Learner, Setting, decide
 from .assignments import by_scores
 from .runs import FORMAT
 from .saved_model import SavedModel
@@ -78,11 +77,9 @@ class WinnowModel(SavedModel):
         if len(self.classes) < 2:
             raise InputError("The model has met fewer than two classes. Resume its stream with more labelled lines.")
         with runner.stage("features") as stage:
-            parts = streams.count_ngrams(runner, stage, corpus, self.vocabulary)
+            parts, _ = streams.count_ngrams(runner, stage, corpus, self.vocabulary)
         with runner.stage("assign", "numba"):
-            learner = delayed(self.learner, traverse=False)
-            scores = runner.compute([learner.score(part)[AVERAGED] for part in parts])
-            return self.assignments(roster, np.concatenate(scores))
+            return self.assignments(roster, streams.score(runner, self.learner, parts))
 
     def assignments(
         self, roster: Roster, scores: np.ndarray, held: np.ndarray | None = None

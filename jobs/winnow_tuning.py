@@ -4,7 +4,6 @@ import itertools
 
 import numpy as np
 import pyarrow as pa
-from dask.delayed import Delayed
 
 from ..cluster import streams
 from ..cluster.runner import Runner, Stage
@@ -26,9 +25,9 @@ _ENOUGH_AUTHORS = 800  # to check on, before a further fold is saved
 
 
 def tune(
-    runner: Runner, stage: Stage, variants: dict[str, tuple[Delayed, int]], stream: Shuffled, options: WinnowOptions
+    runner: Runner, stage: Stage, variants: dict[str, streams.Stream], stream: Shuffled, options: WinnowOptions
 ) -> tuple[dict[tuple[str, str], Setting], pa.Table]:
-    """The best setting by variant and model, and every setting's accuracy. A variant is its counts and their width."""
+    """The best setting by variant and model, and every setting's accuracy."""
     fraction = 1 / min(8, stream.n_classes if stream.n_classes > 2 else 1)
     most_rows, most_bytes = (options.tune_rows, np.inf) if options.tune_rows else (_ROWS * fraction, _BYTES * fraction)
     sample, grid = stream.sample(lambda lengths: first_within(lengths, most_rows, most_bytes)), _grid(options)
@@ -39,9 +38,9 @@ def tune(
     checked = [fold == number for number in range(n_folds)]
 
     best, tried = {}, []
-    for variant, (counts, width) in variants.items():
+    for variant, counts in variants.items():
         (rows,) = runner.persist([counts.take(sample.rows)])
-        right = streams.tune(runner, stage, rows, sample.labels, (width, stream.n_classes), checked, grid)
+        right = streams.tune(runner, stage, rows, sample.labels, (counts.width, stream.n_classes), checked, grid)
         for name, (modified, kind) in MODELS.items():
             cells = {cell: right[at, kind].item() for at, cell in enumerate(grid) if cell.modified == modified}
             best[variant, name] = max(cells, key=cells.__getitem__)

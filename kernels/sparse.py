@@ -61,10 +61,9 @@ class Rows:
         return Rows(self.indptr[first : stop + 1] - entries.start, self.columns[entries], self.counts[entries])
 
     def take(self, rows: np.ndarray) -> "Rows":
-        lengths = self.indptr[rows + 1] - self.indptr[rows]
-        indptr = np.r_[0, np.cumsum(lengths)]
-        entries = np.repeat(self.indptr[rows] - indptr[:-1], lengths) + np.arange(indptr[-1])
-        return Rows(indptr, self.columns[entries], self.counts[entries])
+        starts, stops = self.indptr[rows], self.indptr[rows + 1]
+        entries = (joined_spans(own, starts, stops) for own in (self.columns, self.counts))
+        return Rows(np.r_[0, np.cumsum(stops - starts)], *entries)
 
     def transposed(self, n_columns: int) -> "Rows":
         return transpose([(self, np.arange(len(self)))], n_columns)
@@ -124,11 +123,31 @@ def transpose(parts: Sequence[tuple[Rows, np.ndarray]], n_columns: int) -> Rows:
 
 def stack(parts: Sequence[Rows]) -> Rows:
     """The rows of all parts, in order."""
+    if len(parts) == 1:
+        return parts[0]
     return Rows(
         np.cumsum(np.concatenate([[0], *(np.diff(part.indptr) for part in parts)])),
         np.concatenate([part.columns for part in parts]),
         np.concatenate([part.counts for part in parts]),
     )
+
+
+def joined_spans(values: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
+    """`values[start:stop]` for each pair, one after another."""
+    out, source = np.empty((stops - starts).sum(), values.dtype), np.ascontiguousarray(values).view(np.uint8)
+    source.flags.writeable = False  # as bytes, and of one kind, so that it compiles once
+    _copy_spans(source, *(ends.astype(np.int64) * out.itemsize for ends in (starts, stops)), out.view(np.uint8))
+    return out
+
+
+@njit(nogil=True, cache=True)
+def _copy_spans(source: np.ndarray, starts: np.ndarray, stops: np.ndarray, out: np.ndarray) -> None:
+    filled = 0
+    for span in range(len(starts)):
+        own, target = source[starts[span] : stops[span]], out[filled:]
+        for at in range(len(own)):
+            target[at] = own[at]
+        filled += len(own)
 
 
 @njit(nogil=True, cache=True)

@@ -21,6 +21,7 @@ from sociolect.kernels.estimators.shared import as_rows
 from sociolect.kernels.ngrams import counting, sorting, svm
 from sociolect.kernels.ngrams.blocks import Blocks
 from sociolect.kernels.ngrams.recipe import Recipe
+from sociolect.kernels.shards import Sharded
 from sociolect.kernels.sparse import tally_spans
 
 from .reference import awkward_texts, kind
@@ -88,7 +89,8 @@ def test_no_ngram_spans_two_of_an_authors_texts_and_characters_stop_at_the_cap()
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])
-def test_the_svm_equals_linear_svc_on_training_side_tf_idf(n_classes, backend, monkeypatch):
+@pytest.mark.parametrize("n_shards", [1, 4])
+def test_the_svm_equals_linear_svc_on_training_side_tf_idf(n_classes, n_shards, backend, monkeypatch):
     monkeypatch.setattr(svm, "_TOLERANCE", 1e-4)
     rng = np.random.default_rng(0)
     labels, known, lengths = rng.integers(n_classes, size=150), np.arange(100), np.array([1, 0.5])
@@ -96,8 +98,10 @@ def test_the_svm_equals_linear_svc_on_training_side_tf_idf(n_classes, backend, m
     rows = [as_rows(table) for table in tables]
     matrix, settings = Blocks.of(rows, np.arange(120).reshape(2, 60)), svm.Settings(120, lengths, 3, 2.0, 0)
     trials = [Trial(labels, np.arange(150) < stop, np.arange(150) >= 0, stop == 100) for stop in (70, 130, 100, 50)]
+    homes = rng.integers(n_shards, size=150)
+    counts = Sharded([matrix.take(np.flatnonzero(homes == shard)) for shard in range(n_shards)], homes)
     with open_runner(backend) as runner, runner.stage("learn") as stage:
-        margins, (ours,) = fit_trials(runner, stage, matrix, np.arange(150), trials, n_classes, settings)
+        margins, (ours,) = fit_trials(runner, stage, counts, np.arange(150), trials, n_classes, settings)
     np.testing.assert_allclose(margins[2], ours.margins(matrix, np.arange(150)), atol=1e-5)
     tables = [table[:, (table[known] > 0).sum(0) >= 3] for table in tables]
     blocks = [

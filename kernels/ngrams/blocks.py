@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from ..sparse import Rows
+from ..shards import Sharded
+from ..sparse import Rows, joined_spans
 
 MOST_COUNT = (1 << 16) - 1
 
@@ -41,9 +42,19 @@ class Blocks:
     def nbytes(self) -> int:
         return self.spans.nbytes + self.columns.nbytes + self.counts.nbytes
 
-    def groups_with(self, rows: np.ndarray, groups: np.ndarray, n_columns: int) -> np.ndarray:
-        """How many of these rows' groups have each column. A group's rows must lie together."""
-        return _groups_with(self.spans, self.columns, rows, groups.astype(np.int32), n_columns)
+    def take(self, rows: np.ndarray) -> "Blocks":
+        starts, stops = self.spans[rows].reshape(-1, 2).T
+        ends = np.cumsum(stops - starts)
+        spans = np.stack([ends - (stops - starts), ends], axis=1).reshape(len(rows), *self.spans.shape[1:])
+        return Blocks(spans, *(joined_spans(own, starts, stops) for own in (self.columns, self.counts)))
+
+
+def groups_with(matrix: Sharded, rows: np.ndarray, groups: np.ndarray, n_columns: int) -> np.ndarray:
+    """How many of these rows' groups have each column. The rows go shard by shard, with a group's together."""
+    found = np.zeros((n_columns, 2), np.int32)  # the count, and one more than the last group
+    for shard, places, at in matrix.visit(rows):
+        _add_groups(shard.spans, shard.columns, places, groups[at].astype(np.int32), found)
+    return found[:, 0].copy()
 
 
 @njit(nogil=True, cache=True)
@@ -69,14 +80,12 @@ def _move(
 
 
 @njit(nogil=True, cache=True)
-def _groups_with(
-    spans: np.ndarray, columns: np.ndarray, rows: np.ndarray, groups: np.ndarray, n_columns: int
-) -> np.ndarray:
-    found = np.zeros((n_columns, 2), np.int32)  # the count, and one more than the last group
+def _add_groups(
+    spans: np.ndarray, columns: np.ndarray, rows: np.ndarray, groups: np.ndarray, found: np.ndarray
+) -> None:
     for place, row in enumerate(rows):
         for block in range(spans.shape[1]):
             for at in range(np.uint64(spans[row, block, 0]), np.uint64(spans[row, block, 1])):
                 column = np.uint32(columns[at])
                 found[column, 0] += found[column, 1] != groups[place] + 1
                 found[column, 1] = groups[place] + 1
-    return found[:, 0].copy()

@@ -12,6 +12,7 @@ from .counting import Analyzer, Symbol
 from .symbols import MOST_LENGTH
 
 _LONGER_WORDS = 0.7  # the length of a block of word n-grams, beside that of those one word shorter
+_BYTES_PER_CHARACTER, _BYTES_PER_BLOCK = 3, 16
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,11 @@ class Recipe:
     @property
     def symbols(self) -> list[Symbol]:
         return list(dict.fromkeys(symbol for symbol, _ in self.blocks))
+
+    def most_bytes(self, sizes: np.ndarray) -> np.ndarray:
+        """About what the counts of rows with so many bytes of text can take."""
+        by_symbol = {"word": sizes, "char": _BYTES_PER_CHARACTER * np.minimum(sizes, self.most_characters)}
+        return np.sum([by_symbol[symbol] + _BYTES_PER_BLOCK for symbol, _ in self.blocks], axis=0)
 
     def count(
         self, symbol: Symbol, texts: Strings, bounds: np.ndarray, gpu: bool = False, min_rows: int = 1

@@ -7,6 +7,7 @@ every fold. The time goes to fetching weights, so eight models share each pass, 
 import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -16,11 +17,13 @@ from numba.extending import intrinsic, overload, register_jitable
 
 from ..dense import Arrays
 from ..engines import array_module, exclusive, to_host
+from ..shards import Sharded
 from .blocks import MOST_COUNT, Blocks
 
 PACK = 8
 _TF = np.r_[0, 1 + np.log(np.arange(1, MOST_COUNT + 1))].astype(np.float32)
-_TOLERANCE, _MOST_SWEEPS = 0.25, 200  # the worst row's slope, at which most margins are within 0.02
+_TOLERANCE, _MOST_SWEEPS = 0.25, 200  # of the worst row's slope
+_EARLY_SWEEPS = 16  # before which less is tolerated: an easy problem costs little to solve closely
 _AHEAD = 48  # entries, at which a line is prefetched
 _OVERSHOOT = 1.3  # of each step, which reaches the same optimum in fewer sweeps
 _WEIGHT, _GAIN, _LINE = 0, PACK, 2 * PACK  # in a column's line: weights times their idf, then the idf squared
@@ -35,6 +38,35 @@ class Settings:
     seed: int
 
 
+@dataclass
+class _Share:
+    """What a pack keeps for its rows of one shard."""
+
+    shard: int
+    is_met: np.ndarray
+    spans: np.ndarray
+    scales: np.ndarray
+    norms: np.ndarray
+    signs: np.ndarray
+    duals: np.ndarray
+
+    @classmethod
+    def of(
+        cls,
+        xp: ModuleType,
+        number: int,
+        shard: Blocks,
+        rows: np.ndarray,
+        signs: np.ndarray,
+        table: np.ndarray,
+        lengths: np.ndarray,
+    ) -> "_Share":
+        scales = _scales(shard, spans := shard.spans[rows], table, lengths)
+        norms = np.einsum("rbm,b->rm", scales > 0, lengths**2) + 1  # the bias is a feature of value 1
+        arrays = spans, scales.ravel(), norms, signs, np.zeros(signs.shape)
+        return cls(number, np.count_nonzero(signs, axis=1) > 0, *map(xp.asarray, arrays))
+
+
 @dataclass(frozen=True)
 class Pack:
     """Up to `PACK` models of two sides each."""
@@ -44,35 +76,39 @@ class Pack:
     lengths: np.ndarray
 
     @classmethod
-    def fit(cls, matrix: Blocks, rows: np.ndarray, sides: np.ndarray, settings: Settings, gpu: bool = False) -> "Pack":
+    def fit(cls, matrix: Sharded, rows: np.ndarray, sides: np.ndarray, settings: Settings, gpu: bool = False) -> "Pack":
         """With a squared hinge loss. `sides` is `rows` by models: 1, -1, or 0 for a row that the model must not meet.
 
-        No model depends on which others share its pack.
+        A sweep takes the shards in a random order, and then each one's rows. No model depends on which others share its
+        pack.
         """
         signs, table = np.zeros((len(rows), PACK), np.float32), _new_table(settings.n_columns)
-        signs[:, : sides.shape[1]], spans = sides, matrix.spans[rows]
-        _weigh(spans, matrix.columns, np.abs(signs), settings.min_rows, table.ravel())
-        scales, is_met = _scales(matrix, spans, table, settings.lengths), np.count_nonzero(signs, axis=1) > 0
-        norms = np.einsum("rbm,b->rm", scales > 0, settings.lengths**2) + 1  # the bias is a feature of value 1
+        signs[:, : sides.shape[1]] = sides
         xp, rng, launch = array_module(gpu), np.random.default_rng(settings.seed), _on_a_thread
         if gpu:
             from ..gpu_kernels import sweep_in_a_block as launch
+        shard_at, located = functools.lru_cache(1)(matrix.shards.__getitem__), matrix.locate(rows)
+        for number, places, at in located:
+            _count_uses(shard_at(number).spans[places], shard_at(number).columns, np.abs(signs[at]), table.ravel())
+        _weigh(np.count_nonzero(signs, axis=0), settings.min_rows, table.ravel())
+
+        @functools.lru_cache(1)
+        def entries(number: int) -> list[np.ndarray]:
+            return list(map(xp.asarray, (shard_at(number).columns, shard_at(number).counts, _TF)))
+
         with exclusive(xp):
-            fixed = list(map(xp.asarray, (spans, matrix.columns, matrix.counts, _TF, scales.ravel(), norms, signs)))
-            learned, duals, state = xp.asarray(table), xp.zeros(signs.shape), xp.zeros((2, PACK))
-            for _ in range(_MOST_SWEEPS):
-                order, state[1] = rng.permutation(len(rows)), 0
-                launch(
-                    *fixed,
-                    xp.asarray(order[is_met[order]]),
-                    np.float64(0.5 / settings.c),
-                    learned.ravel(),
-                    duals,
-                    state,
-                )
-                if (is_settled := state[1] <= _TOLERANCE).all():
+            shares = [_Share.of(xp, n, shard_at(n), own, signs[at], table, settings.lengths) for n, own, at in located]
+            learned, state, damping = xp.asarray(table), xp.zeros((2, PACK)), np.float64(0.5 / settings.c)
+            for n_sweeps in range(1, _MOST_SWEEPS + 1):
+                state[1] = 0
+                for own in map(shares.__getitem__, rng.permutation(len(shares))):
+                    order = rng.permutation(len(own.is_met))
+                    fixed = own.spans, *entries(own.shard), own.scales, own.norms, own.signs
+                    launch(*fixed, xp.asarray(order[own.is_met[order]]), damping, learned.ravel(), own.duals, state)
+                if (is_settled := state[1] <= _TOLERANCE * min(1, n_sweeps / _EARLY_SWEEPS)).all():
                     break
-                fixed[-1] *= ~is_settled
+                for own in shares:
+                    own.signs *= ~is_settled
             return cls(to_host(learned), to_host(state)[0, : sides.shape[1]], settings.lengths)
 
     def margins(self, matrix: Blocks, rows: np.ndarray) -> np.ndarray:
@@ -249,16 +285,19 @@ def _sweep_alone(*arrays: Any) -> None:
 
 
 @njit(nogil=True, cache=True)
-def _weigh(spans: np.ndarray, columns: np.ndarray, trains: np.ndarray, min_rows: int, table: np.ndarray) -> None:
-    """Write each model's smoothed idf, squared."""
-    ones, n_rows = np.ones(PACK, np.float32), np.zeros(PACK, np.int64)
+def _count_uses(spans: np.ndarray, columns: np.ndarray, trains: np.ndarray, table: np.ndarray) -> None:
+    """Add each model's training rows that have a column, where its idf will be."""
+    ones = np.ones(PACK, np.float32)
     for row in range(len(spans)):
-        for model in range(PACK):
-            n_rows[model] += trains[row, model] > 0
         for block in range(spans.shape[1]):
             for at in range(np.uint64(spans[row, block, 0]), np.uint64(spans[row, block, 1])):
                 add_products(table, np.int64(columns[at]) * _LINE + _GAIN, 1.0, trains, row * PACK, ones, 0)
-    logs = np.log(np.arange(1, len(spans) + 2))
+
+
+@njit(nogil=True, cache=True)
+def _weigh(n_rows: np.ndarray, min_rows: int, table: np.ndarray) -> None:
+    """Turn those counts into each model's smoothed idf, squared."""
+    logs = np.log(np.arange(1, n_rows.max() + 2))
     for line in range(_GAIN, len(table), _LINE):
         for model in range(PACK):
             uses = int(table[line + model])
