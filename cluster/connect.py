@@ -81,13 +81,24 @@ def _local_cluster(workers: int, backend: Backend) -> Any:
     )
 
 
+class _ClosedOnFailure(distributed.Client):
+    """Dask leaves that to the garbage collector, which can deadlock as the next client starts its thread."""
+
+    def start(self, **settings: Any) -> None:
+        try:
+            super().start(**settings)
+        except BaseException:
+            self.close()
+            raise
+
+
 def _join(scheduler: str) -> distributed.Client:
     is_file = Path(scheduler).is_file()
     if not is_file and ":" not in scheduler:
         raise InputError(f"--scheduler takes an address such as tcp://HOST:8786 or a file; {scheduler} is neither.")
     place = {"scheduler_file" if is_file else "address": scheduler}
     try:
-        return distributed.Client(**place, timeout=_CONNECT_SECONDS, set_as_default=False)
+        return _ClosedOnFailure(**place, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (TypeError, RuntimeError) as error:
         raise ClusterError(
             f"The scheduler at {scheduler} cannot be used: {error}. Check that address or file, and that Dask's "

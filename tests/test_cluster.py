@@ -1,5 +1,6 @@
 """The clusters that sociolect starts."""
 
+import gc
 import socket
 import urllib.request
 
@@ -7,6 +8,7 @@ import psutil
 import pyarrow.parquet as pq
 import pytest
 
+from sociolect.cluster import connect
 from sociolect.cluster.runner import open_runner
 from sociolect.corpus import InputError
 from sociolect.jobs import convert, inspect, lexicon
@@ -70,5 +72,6 @@ def test_a_scheduler_that_is_not_there(corpus, scheduler, message, monkeypatch):
     monkeypatch.setattr("sociolect.cluster.connect._CONNECT_SECONDS", 0.5)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
-        with pytest.raises(InputError, match=message):
+        with pytest.raises(InputError, match=message) as refusal:
             inspect.run(corpus, scheduler=scheduler.format(deaf.getsockname()[1]))
+    assert {own.status for own in gc.get_objects() if type(own) is connect._ClosedOnFailure} <= {"closed"}, refusal
