@@ -28,7 +28,7 @@ def test_groups_that_span_shards_count_once(seed):
 @pytest.mark.parametrize("name", ["winnow", "ngrams", "audit"])
 def test_shards_on_disk_give_the_results_of_shards_in_memory(inputs, alone, name, tmp_path, monkeypatch):
     whole, loaded, load = alone(name), set(), checkpoints._OnDisk.__getitem__
-    monkeypatch.setattr(ngram_counts, "SHARD_BYTES", 200_000)
+    monkeypatch.setattr(ngram_counts, "SHARD_BYTES", 60_000)
     expected = run_job(name, inputs, tmp_path / "held")
     monkeypatch.setattr("sociolect.corpus.pieces.PARTITION_BYTES", 25_000)
     monkeypatch.setattr(Runner, "can_hold", lambda _, size, in_one_place=False: not (in_one_place and size))

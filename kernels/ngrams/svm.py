@@ -6,7 +6,7 @@ every fold. The time goes to fetching weights, so eight models share each pass, 
 
 import functools
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import ModuleType
 from typing import Any
 
@@ -24,6 +24,7 @@ PACK = 8
 _TF = np.r_[0, 1 + np.log(np.arange(1, MOST_COUNT + 1))].astype(np.float32)
 _TOLERANCE, _MOST_SWEEPS = 0.25, 200  # of the worst row's slope
 _EARLY_SWEEPS = 16  # before which less is tolerated: an easy problem costs little to solve closely
+_BIAS_STEPS = 3
 _AHEAD = 48  # entries, at which a line is prefetched
 _OVERSHOOT = 1.3  # of each step, which reaches the same optimum in fewer sweeps
 _WEIGHT, _GAIN, _LINE = 0, PACK, 2 * PACK  # in a column's line: weights times their idf, then the idf squared
@@ -109,13 +110,18 @@ class Pack:
                     break
                 for own in shares:
                     own.signs *= ~is_settled
-            return cls(to_host(learned), to_host(state)[0, : sides.shape[1]], settings.lengths)
+            pack = cls(to_host(learned), to_host(state)[0, : sides.shape[1]], settings.lengths)
+        margins = np.empty(sides.shape, np.float32)
+        for (number, places, at), own in zip(located, shares, strict=True):
+            margins[at] = pack.margins(shard_at(number), places, to_host(own.scales))
+        pairs = zip(pack.biases, margins.T, sides.T, strict=True)
+        return replace(pack, biases=np.array([_best_bias(*pair, settings.c) for pair in pairs]))
 
-    def margins(self, matrix: Blocks, rows: np.ndarray) -> np.ndarray:
+    def margins(self, matrix: Blocks, rows: np.ndarray, scales: np.ndarray | None = None) -> np.ndarray:
         """A column for each model."""
         spans = matrix.spans[rows]
         sums = _sums(spans, matrix.columns, matrix.counts, _TF, self.table.ravel(), _WEIGHT)
-        sums *= _scales(matrix, spans, self.table, self.lengths)
+        sums *= _scales(matrix, spans, self.table, self.lengths) if scales is None else scales.reshape(sums.shape)
         return sums.sum(1)[:, : len(self.biases)] + self.biases
 
     def model(self, number: int) -> "SparseSVM":
@@ -159,6 +165,16 @@ def by_class(margins: Sequence[np.ndarray]) -> np.ndarray:
     """A column for each class, from those of the `modelled_classes`."""
     whole = np.hstack(margins)
     return np.c_[-whole, whole] if whole.shape[1] == 1 else whole
+
+
+def _best_bias(bias: float, margins: np.ndarray, sides: np.ndarray, c: float) -> float:
+    """For these weights, by Newton's method. A sweep's last rows shift every margin, which can drown a weak signal."""
+    signs = sides[sides != 0].astype(np.float64)
+    gaps = signs - margins[sides != 0] + bias
+    for _ in range(_BIAS_STEPS):
+        inside = gaps[signs * (gaps - bias) > 0]
+        bias = inside.sum() / (len(inside) + 0.5 / c) if len(inside) else bias
+    return bias
 
 
 def _new_table(n_columns: int) -> np.ndarray:
