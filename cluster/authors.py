@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-import pyarrow as pa
 from dask import delayed
 from dask.delayed import Delayed
 
@@ -14,7 +13,6 @@ from ..corpus.errors import some
 from ..corpus.pieces import batched
 from ..corpus.roster import LENGTH, Roster
 from ..kernels.buffers import Strings
-from .checkpoints import anew
 from .partitions import Counted
 from .runner import Runner
 
@@ -56,15 +54,13 @@ def batch_authors(corpus: Counted, roster: Roster, whole: bool = False, by_docum
         rows = rows[_bytes_before(roster.author[rows], lengths[rows]) < MAX_AUTHOR_BYTES]
     starts = np.arange(len(rows)) if by_document else np.flatnonzero(np.diff(roster.author[rows], prepend=-1))
     sizes = np.add.reduceat(lengths[rows], starts) + (_DOCUMENT_BYTES if by_document else _AUTHOR_BYTES)
-    bounds, firsts = np.r_[starts, len(rows)], np.cumsum([0, *corpus.lengths])
+    bounds = np.r_[starts, len(rows)]
 
     batches, is_one = [], whole and sizes.sum() < 1.5 * sizing.most_bytes()
     for batch in [slice(0, len(sizes))] if is_one else batched(sizes):
         own = bounds[batch.start : batch.stop + 1]
-        ordered, wanted = rows[own[0] : own[-1]], np.sort(rows[own[0] : own[-1]])
-        by_part = zip(corpus.parts, firsts, np.split(wanted, np.searchsorted(wanted, firsts[1:-1])), strict=False)
-        shares = [delayed(_share)(anew(part), at - first) for part, first, at in by_part if len(at)]
-        batches.append(Batch(delayed(_in_order)(np.searchsorted(wanted, ordered), *shares), ordered, own - own[0]))
+        ordered = rows[own[0] : own[-1]]
+        batches.append(Batch(corpus.take(ordered), ordered, own - own[0]))
     return batches
 
 
@@ -81,12 +77,3 @@ def sampling_notes(corpus: Counted, roster: Roster) -> list[str]:
 def _bytes_before(authors: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     before = np.cumsum(lengths) - lengths
     return before - np.maximum.accumulate(before * (np.diff(authors, prepend=-1) != 0))
-
-
-def _share(texts: pa.ChunkedArray, rows: np.ndarray) -> pa.ChunkedArray:
-    span = texts[rows[0] : rows[-1] + 1]
-    return span.filter(np.bincount(rows - rows[0]) > 0)
-
-
-def _in_order(order: np.ndarray, *shares: pa.ChunkedArray) -> pa.ChunkedArray:
-    return pa.chunked_array([chunk for share in shares for chunk in share.chunks]).take(order)

@@ -87,7 +87,7 @@ class Checkpoints:
 @contextlib.contextmanager
 def whole_or_not_at_all(path: Path) -> Iterator[Path]:
     """A path to write, which then replaces `path`. A worker that was given up for lost may be writing it too."""
-    unfinished = path.with_name(f".{uuid.uuid4().hex}.part")
+    unfinished = path.with_name(f".{uuid.uuid4().hex}{path.suffix}")
     try:
         yield unfinished
         unfinished.replace(path)

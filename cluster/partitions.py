@@ -11,24 +11,29 @@ from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from dask import delayed
 from dask.delayed import Delayed
 from dask.system import CPU_COUNT
 
 from ..corpus import pieces as sizing
 from ..corpus.color_columns import COLOR
-from ..corpus.entities import unescape_column
+from ..corpus.columns import RESULT
+from ..corpus.entities import unescape_column, without_markup
 from ..corpus.pieces import Piece
 from ..corpus.roster import FINGERPRINT, LENGTH
 from ..corpus.schema import join, noted, notes_of
 from ..kernels import color
-from ..kernels.counting import WordCounts, count_words, counting_engine, fingerprint
+from ..kernels.buffers import contiguous
+from ..kernels.counting import WordCounts, count_words, counting_engine, fingerprint, hash_each
 from ..kernels.engines import Backend
+from .checkpoints import anew
 from .runner import Runner
 
 WORDS = " words"
-# Counts or texts stay on the workers. Only the number of words, parsed colours, or the rows as they are, come back.
-Keep = Literal["counts", "texts", "words", "colors", "rows"]
+# Counts, texts or search results stay on the workers. Otherwise numbers of words, or parsed colours, come back.
+Keep = Literal["counts", "texts", "results", "words", "colors"]
+RESULT_TEXTS = {"title": "text", "snippet": RESULT + "snippet", "url": RESULT + "url"}
 _PROCESS_BYTES = 96 << 20  # below this, starting reader processes costs more than they save
 
 
@@ -52,6 +57,13 @@ class Counted:
     def split(self, by_row: np.ndarray) -> list[np.ndarray]:
         """An array with a value for each row, cut to match `parts`."""
         return np.split(by_row, np.cumsum(self.lengths)[:-1])
+
+    def take(self, rows: np.ndarray) -> Delayed:
+        """These rows' texts in this order, from the partitions that have them. No row may come twice."""
+        wanted, firsts = np.sort(rows), np.cumsum([0, *self.lengths])
+        by_part = zip(self.parts, firsts, np.split(wanted, np.searchsorted(wanted, firsts[1:-1])), strict=False)
+        shares = [delayed(_share)(anew(part), at - first) for part, first, at in by_part if len(at)]
+        return delayed(_in_order)(np.searchsorted(wanted, rows), *shares)
 
     def followed_by(self, other: "Counted") -> "Counted":
         """Both corpora as one. The notes stay this one's."""
@@ -110,6 +122,15 @@ def _count_texts(texts: pa.ChunkedArray, backend: Backend, corpus_bytes: int) ->
     return count_words(texts, engine), engine
 
 
+def _share(texts: pa.ChunkedArray, rows: np.ndarray) -> pa.ChunkedArray:
+    span = texts[rows[0] : rows[-1] + 1]
+    return span.filter(np.bincount(rows - rows[0]) > 0)
+
+
+def _in_order(order: np.ndarray, *shares: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pa.chunked_array([chunk for share in shares for chunk in share.chunks]).take(order)
+
+
 def _read_then(read: Callable[[], pa.Table], then: Callable[[pa.Table], Any]) -> Any:
     return then(read())
 
@@ -124,8 +145,9 @@ def _slice(table: pa.Table, at: int, n_slices: int) -> pa.Table:
 
 
 def _count(table: pa.Table, backend: Backend, corpus_bytes: int, keep: Keep) -> tuple[Any, tuple[pa.Table, str]]:
-    if keep == "rows":
-        return None, (table, "pyarrow")
+    if keep == "results":
+        results, rows = _part_results(table)
+        return results, (rows, "pyarrow")
     if keep == "colors":
         return None, (_parse_colors(table), "numba")
     table = unescape_column(table)
@@ -134,6 +156,21 @@ def _count(table: pa.Table, backend: Backend, corpus_bytes: int, keep: Keep) -> 
     for name, values in ((FINGERPRINT, hashes), (LENGTH, lengths), (WORDS, counts.rows.totals())):
         rows = rows.append_column(name, pa.array(values))
     return {"texts": table["text"], "counts": counts}.get(keep), (rows, engine)
+
+
+def _part_results(table: pa.Table) -> tuple[pa.ChunkedArray, pa.Table]:
+    """Each row's `RESULT_TEXTS` as a struct. In the table, each gives way to its hash, or to null if it is empty."""
+    texts = {}
+    for name, column in RESULT_TEXTS.items():
+        if (at := table.schema.get_field_index(column)) < 0:
+            texts[name] = contiguous(pa.nulls(len(table)))
+            continue
+        texts[name] = contiguous(
+            pc.utf8_trim_whitespace(table[column] if name == "url" else without_markup(table, column))
+        )
+        is_empty = pc.binary_length(texts[name]).to_numpy() == 0
+        table = table.set_column(at, column, pa.array(hash_each(table[column]), mask=is_empty))
+    return pa.chunked_array([pa.StructArray.from_arrays(texts.values(), list(texts))]), table
 
 
 def _parse_colors(table: pa.Table) -> pa.Table:

@@ -11,6 +11,8 @@ import pyarrow.compute as pc
 from .scanning import cut_at, entity_bounds, uncut
 
 _NUMBER = re.compile(r"#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}")
+# How engines mark the query's words.
+_HIGHLIGHT = r'(?i)<(?:b|em|strong|mark|span class="searchmatch")>([^<>]*)</(?:b|em|strong|mark|span)>'
 
 
 def unescape_column(table: pa.Table, name: str = "text") -> pa.Table:
@@ -20,6 +22,11 @@ def unescape_column(table: pa.Table, name: str = "text") -> pa.Table:
     """
     column = pa.chunked_array(map(_unescape, table[name].chunks), pa.large_string())
     return table.set_column(table.schema.get_field_index(name), name, column)
+
+
+def without_markup(table: pa.Table, name: str) -> pa.ChunkedArray:
+    """A search result's title or snippet, with neither entities nor highlights."""
+    return pc.replace_substring_regex(unescape_column(table, name)[name], _HIGHLIGHT, r"\1")
 
 
 def _unescape(strings: pa.Array) -> pa.Array:

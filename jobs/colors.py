@@ -14,6 +14,7 @@ import numpy as np
 import pyarrow as pa
 from dask import delayed
 
+from ..cluster.runner import Runner
 from ..corpus import InputError
 from ..corpus.color_columns import ANY_USUAL, slots_for
 from ..corpus.columns import Request, key
@@ -22,7 +23,7 @@ from ..kernels import color, themes
 from ..kernels.boosting import Boosted
 from ..kernels.points import crosstab
 from . import likeness, runs
-from .assignments import with_files
+from .assignments import Assigner
 from .colors_grid import Outcome, omissions, plan, run_grid
 from .colors_model import ColorsModel
 from .colors_sample import TEST, Sample
@@ -102,7 +103,7 @@ def run(
                 options.rounding,
                 {"document": outcomes[0].confusion},
             )
-            assignments, authors = _assignments(model, sides, profiles, sample, outcomes[0])
+            assignments, authors = _assignments(runner, model, sides, profiles, sample, outcomes[0])
             tables = _score_table(outcomes), *_describe(sample, profiles, classes, options.bits)
 
         summary = job.finish(
@@ -113,13 +114,13 @@ def run(
         )
         report = functools.partial(render, summary, *tables, model)
         contents = (*tables, assignments, authors, runs.model_file(model, sketch), report)
-        job.write(FILES, contents, summary)
+        assignments, authors = job.write(FILES, contents, summary)
     return Result(summary, *tables, assignments, authors, model)
 
 
 def _assignments(
-    model: ColorsModel, sides: Sides, profiles: Profiles, sample: Sample, headline: Outcome
-) -> tuple[pa.Table, pa.Table]:
+    runner: Runner, model: ColorsModel, sides: Sides, profiles: Profiles, sample: Sample, headline: Outcome
+) -> tuple[runs.Table, runs.Table]:
     """A scored row has the answer of the model that did not meet its author. The saved model answers the rest."""
     probabilities, more = np.full((len(profiles.colors), sample.n_classes), np.nan), {}
     probabilities[sample.rows] = headline.probabilities
@@ -130,8 +131,9 @@ def _assignments(
         by_row[sample.rows] = folds
         more[split.replace("-", "_").removesuffix("s")] = pa.array(by_row + 1, mask=by_row < 0)
     held = sides.held if TEST in sample.folds else sides.roster.used
-    by_row, by_author = model.assignments(sides.roster, probabilities, more | profiles.columns(), held)
-    return with_files(by_row, sides.corpus.rows), by_author
+    return model.assignments(
+        Assigner(runner, sides.corpus, sides.roster, held), probabilities, more | profiles.columns()
+    )
 
 
 def _score_table(outcomes: list[Outcome]) -> pa.Table:

@@ -5,7 +5,6 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from ..cluster.partitions import Counted
 from ..cluster.runner import Runner
@@ -16,9 +15,9 @@ from ..corpus.errors import some
 from ..corpus.roster import Roster
 from ..kernels.boosting import Boosted
 from ..kernels.color import Rounding
-from .assignments import by_scores
+from .assignments import Assigner, highest
 from .profiles import Profiles, tally_colors
-from .runs import FORMAT
+from .runs import FORMAT, Table
 from .saved_model import SavedModel
 
 
@@ -61,14 +60,13 @@ class ColorsModel(SavedModel):
     def review(self, runner: Runner, corpus: Counted, roster: Roster, read: dict[str, Any]) -> None:
         tally_colors(corpus, roster, [read], list(self.colors))
 
-    def predict(self, runner: Runner, corpus: Counted, roster: Roster) -> tuple[pa.Table, pa.Table]:
+    def predict(self, runner: Runner, corpus: Counted, roster: Roster) -> tuple[Table, Table]:
         profiles = Profiles.of(runner, corpus, list(self.colors), self.bits, self.rounding)
         with runner.stage("assign", "numba"):
-            return self.assignments(roster, self.boosted.probabilities(profiles.colors), profiles.columns())
+            probabilities = self.boosted.probabilities(profiles.colors)
+            return self.assignments(Assigner(runner, corpus, roster), probabilities, profiles.columns())
 
-    def assignments(
-        self, roster: Roster, probabilities: np.ndarray, more: dict[str, Any], held: np.ndarray | None = None
-    ) -> tuple[pa.Table, pa.Table]:
-        """A table of every row, with the columns `more`, and one of every author who has a row in use."""
+    def assignments(self, assigner: Assigner, probabilities: np.ndarray, more: dict[str, Any]) -> tuple[Table, Table]:
+        """Only rows have the columns `more`."""
         names = [f"probability_{name}" for name in self.classes]
-        return by_scores(roster, held, probabilities, names, self.classes, lambda rows: rows.argmax(1), more)
+        return assigner.by_scores(probabilities, names, self.classes, highest, **more)

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from ..cluster.partitions import Counted
 from ..cluster.runner import Runner
@@ -21,13 +20,12 @@ def estimate_shares(
     roster: Roster,
     model: SavedModel,
     known: dict[str, Any] | None,
-    by_row: pa.Table,
-    by_author: pa.Table,
+    answers: dict[str, dict[str, int]],
     rows_are_authors: bool,
 ) -> dict[str, Any]:
     """Of the authors, or of the documents where each stands alone and the model was scored on documents.
 
-    `known` is the sketch that the model's run saved.
+    `known` is the sketch that the model's run saved, and `answers` how many of each unit went to each class.
     """
     if known and likeness.was_trained_on(known, corpus, roster.used):
         return _no_shares("the model was trained on many of these texts, so it errs less here than the run measured")
@@ -36,9 +34,7 @@ def estimate_shares(
     confusion = tables.get(unit, tables.get("document", np.empty(0)))  # an author's colours are as one profile's
     if confusion.shape != (len(model.classes),) * 2 or not confusion.any(axis=1).all():
         return _no_shares("the run did not score every class on held-out authors")
-    answers = by_row["predicted"].filter(by_row["dropped"].is_null()) if unit == "document" else by_author["predicted"]
-    counts = {row["values"]: row["counts"] for row in answers.value_counts().to_pylist()}
-    called = np.array([counts.get(name, 0) for name in model.classes])
+    called = np.array([answers[unit].get(name, 0) for name in model.classes])
     if called.sum() < _FEWEST_UNITS:
         return _no_shares(f"they need {_FEWEST_UNITS} {unit}s or more")
 

@@ -3,11 +3,13 @@
 import contextlib
 import os
 import shutil
+import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ..cluster.runner import Runner
 from ..corpus import InputError
 from ..corpus.errors import some
 from ..corpus.sources import Sources, check_outside
@@ -28,13 +30,14 @@ class RunFolder:
         self,
         files: Mapping[str, Any],
         summary: dict[str, Any],
+        runner: Runner | None = None,
         copied: Mapping[str, Path] | None = None,
         spared: Sequence[Path] = (),
     ) -> None:
         """`copied` are files by the names that they are to have. Of the workspace only `spared` is left."""
-        summary["files"], new = [*(copied or {}), *files], self.workspace.scratch / "new"
-        new.mkdir()
-        write_files(new, files, summary)
+        summary["files"] = [*(copied or {}), *files]
+        new = Path(tempfile.mkdtemp(dir=self.workspace.scratch))  # which no task of a killed attempt knows
+        write_files(new, files, summary, runner)
         for name, path in (copied or {}).items():
             (new / name).parent.mkdir(exist_ok=True)
             shutil.copyfile(path, new / name)

@@ -24,6 +24,7 @@ from ..kernels.engines import Backend
 from . import runs
 from .folders import RunFolder, open_folder
 from .inputs import fingerprint, plan_input
+from .runs import Table
 from .workspace import Workspace, open_workspace
 
 if TYPE_CHECKING:
@@ -35,10 +36,14 @@ _STREAMED_BYTES = 128 << 20
 
 @dataclass(frozen=True, kw_only=True)
 class How:
-    """Where a job runs and where it writes. Nothing is written unless `output` names a folder."""
+    """Where a job runs and where it writes. Nothing is written unless `output` names a folder.
+
+    Without `gather`, the tables of every row and author stay off the client, and are None in the result.
+    """
 
     output: runs.Folder | None = None
     overwrite: bool = False
+    gather: bool = True
     backend: Backend = "auto"
     workers: int | None = None
     scheduler: Any = None
@@ -58,27 +63,33 @@ class Job:
     requests: dict[str, Request]
     plans: dict[str, Plan]
     folder: RunFolder | None = None
-    readings: "Readings | None" = None
+    how: How = How()
     fingerprints: dict[str, str] = field(default_factory=dict)
 
     def read(self, role: str, keep: Keep) -> Counted:
         stage = "count" if role == "inputs" else f"count {role}"
-        if self.readings:
-            corpus = self.readings.read(self.runner, self.sources[role], self.requests[role], stage, keep)
+        if self.how.readings:
+            corpus = self.how.readings.read(self.runner, self.sources[role], self.requests[role], stage, keep)
         else:
             corpus = count_corpus(self.runner, self.plans[role].pieces, stage, keep)
         self.fingerprints[role] = fingerprint(corpus.rows)
         return corpus
+
+    def n_bytes(self, role: str) -> int:
+        return sum(piece.size for piece in self.plans[role].pieces)
 
     def finish(self, options: Mapping[str, Any], **findings: Any) -> dict[str, Any]:
         """The summary."""
         given = {role: names_of(sources) for role, sources in self.sources.items()} | dict(options)
         return runs.summarise(self.name, given, self.runner, **findings, fingerprints=self.fingerprints)
 
-    def write(self, names: Sequence[str], contents: Sequence[Any], summary: dict[str, Any]) -> None:
-        """If there is a folder. A content of None makes no file."""
+    def write(self, names: Sequence[str], contents: Sequence[Any], summary: dict[str, Any]) -> list[Any]:
+        """If there is a folder. A content of None makes no file. Returns the workers' tables, for the result."""
+        tables = [own.gathered(self.runner) if self.how.gather else None for own in contents if isinstance(own, Table)]
         if self.folder:
-            self.folder.write({n: own for n, own in zip(names, contents, strict=True) if own is not None}, summary)
+            files = {name: own for name, own in zip(names, contents, strict=True) if own is not None}
+            self.folder.write(files, summary, self.runner)
+        return tables
 
 
 @contextlib.contextmanager
@@ -127,12 +138,12 @@ def open_job(
             not_before = 0 if runner.workers else time.time() + _PATIENCE
             sizes = [piece.size for plan in plans.values() for piece in plan.pieces]
             saved = workspace.folder_for(identity, sizing.most_bytes(), sizes)
-            if any(saved.glob("*.checkpoint")):
+            if any(saved.glob("[0-9]*.checkpoint")):
                 log.info("Resuming from the checkpoints in %s.", workspace.path)
             runner.checkpoints = Checkpoints(saved, not_before if is_resumable else math.inf)
             runner.on_disk = (streams and sum(sizes) > _STREAMED_BYTES) or not runner.can_hold(sum(sizes))
         try:
-            yield Job(name, runner, corpora, requests, plans, folder, how.readings, digests)
+            yield Job(name, runner, corpora, requests, plans, folder, how, digests)
         except InputError as error:
             if runner.checkpoints and not isinstance(error, ClusterError):  # they would lead to the same error
                 shutil.rmtree(runner.checkpoints.folder, ignore_errors=True)

@@ -25,7 +25,7 @@ from ..kernels.engines import Backend
 from ..kernels.points import crosstab
 from ..kernels.wordlists import ListRule, word_table
 from . import likeness, runs
-from .assignments import predicted_counts, with_files
+from .assignments import Assigner
 from .evaluation.scores import accuracy
 from .job import How, open_job
 from .lexicon_model import UNITS, LexiconModel, Sample, UnitModel, fit_unit, samples
@@ -123,8 +123,7 @@ def run(
             )
             held = sides.held if target is None else None
             own = np.r_[: len(main.owners), len(lists) : hits.shape[1]]
-            assignments, authors = model.assignments(roster, corpus.words, hits[:, own], held)
-            assignments = with_files(assignments, corpus.rows)
+            assignments, authors = model.assignments(Assigner(runner, corpus, roster, held), hits[:, own])
 
         words = words.filter(pc.field("class").isin(main.owners) & (pc.field("ratio") >= main.ratio))
         words = words.set_column(1, "class", pa.array(classes).take(words["class"]))
@@ -132,14 +131,14 @@ def run(
             asdict(options),
             scores=_scores(outcomes, classes, "holdout" if test is None else "test"),
             **tallies,
-            **({} if target is None else {"predicted": predicted_counts(assignments)}),
+            **({} if target is None else {"predicted": assignments.predicted}),
             lists={classes[owner]: len(lists.get((main.ratio, owner), ())) for owner in _chosen(classes, options)},
             features={unit: [model.features[at] for at in model.units[unit].used] for unit in UNITS},
             clusters={unit: len(model.units[unit].names) for unit in UNITS},
         )
         report = functools.partial(render, summary, words, model, {u: s.on_lists(own) for u, s in clustered.items()})
         contents = (words, assignments, authors, runs.model_file(model, sketch), report)
-        job.write(FILES, contents, summary)
+        assignments, authors = job.write(FILES, contents, summary)
     return Result(summary, words, assignments, authors, model)
 
 

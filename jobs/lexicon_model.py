@@ -1,5 +1,6 @@
 """What `lexicon` learns: word lists, and named clusters and a threshold for documents and for authors."""
 
+import functools
 import logging
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
@@ -22,9 +23,9 @@ from ..kernels.ranking import Ranking
 from ..kernels.sparse import Rows
 from ..kernels.threshold import Threshold, fit_threshold
 from ..kernels.words import UNICODE_VERSION
-from .assignments import identities, named
+from .assignments import Assigner, named
 from .options import LexiconOptions
-from .runs import FORMAT
+from .runs import FORMAT, Table
 from .saved_model import SavedModel
 
 UNITS = ("author", "document")
@@ -188,7 +189,7 @@ class LexiconModel(SavedModel):
         tagging = (saved.get(name, []) for name in ("languages", "tags"))
         return cls(saved["classes"], lists, units, confusion, saved["columns"], saved["unicode"], *tagging)
 
-    def predict(self, runner: Runner, corpus: Counted, roster: Roster) -> tuple[pa.Table, pa.Table]:
+    def predict(self, runner: Runner, corpus: Counted, roster: Roster) -> tuple[Table, Table]:
         if self.unicode != UNICODE_VERSION:
             logging.getLogger("sociolect").info(
                 "The model knew Unicode %s and this Python knows %s: characters that only one has may split otherwise.",
@@ -200,20 +201,14 @@ class LexiconModel(SavedModel):
             selected = passes.select_words(runner, corpus, pc.unique(pa.concat_arrays(lists)))
             hits = passes.list_hits(runner, selected, lists)
             hits = passes.with_tag_hits(runner, corpus, hits, self.languages, self.tags)
-            return self.assignments(roster, corpus.words, hits)
+            return self.assignments(Assigner(runner, corpus, roster), hits)
 
-    def assignments(
-        self, roster: Roster, sizes: np.ndarray, hits: np.ndarray, held: np.ndarray | None = None
-    ) -> tuple[pa.Table, pa.Table]:
-        """A table of every row, and one of every author who has a row in use.
-
-        `held` marks the rows on the scored side of a labelled corpus.
-        """
+    def assignments(self, assigner: Assigner, hits: np.ndarray) -> tuple[Table, Table]:
+        roster, sizes = assigner.roster, assigner.corpus.words
         authors = samples(roster, sizes, hits, roster.used)["author"]
-        by_row, by_author = identities(roster, held)
         return (
-            pa.table(by_row | self._columns("document", hits, sizes)),
-            pa.table(by_author | self._columns("author", authors.hits, authors.sizes)),
+            assigner.rows(functools.partial(self._columns, "document"), hits, sizes),
+            assigner.authors(functools.partial(self._columns, "author"), authors.hits, authors.sizes),
         )
 
     def _columns(self, unit: str, hits: np.ndarray, sizes: np.ndarray) -> dict[str, Any]:

@@ -21,7 +21,7 @@ from ..kernels.calibration import Calibration
 from ..kernels.ngrams.svm import SparseSVM, by_class
 from ..kernels.points import crosstab
 from . import likeness, runs
-from .assignments import author_means, with_files
+from .assignments import Assigner, author_means
 from .evaluation.scores import accuracy, class_means, reliability
 from .evaluation.split import fold_of
 from .job import How, open_job
@@ -82,12 +82,9 @@ def run(
             )
             model = NgramsModel(roster.classes, recipe, ngrams, svm, calibrations, columns, findings["confusion"])
             features = _strongest(model, spread[:, kept])
-            assignments, authors = model.assignments(
-                roster, units, probabilities, sides.held if test is not None else roster.used
-            )
-            if test is None:
-                authors = authors.add_column(2, "fold", [folds[np.unique(units.authors, return_index=True)[1]] + 1])
-            assignments = with_files(assignments, sides.corpus.rows)
+            assigner = Assigner(runner, sides.corpus, roster, roster.used if test is None else sides.held)
+            placed = {"fold": folds[np.unique(units.authors, return_index=True)[1]] + 1} if test is None else {}
+            assignments, authors = model.assignments(assigner, units, probabilities, **placed)
 
         summary = job.finish(
             asdict(options),
@@ -102,7 +99,7 @@ def run(
             runs.model_file(model, sketch),
             functools.partial(render, summary, features, model),
         )
-        job.write(FILES, contents, summary)
+        assignments, authors = job.write(FILES, contents, summary)
     return Result(summary, features, assignments, authors, model)
 
 

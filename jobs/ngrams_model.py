@@ -1,5 +1,6 @@
 """What a run of `ngrams` saves: its n-grams, their idf and weights, and the calibration of its margins."""
 
+import functools
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -19,8 +20,8 @@ from ..kernels.ngrams.blocks import Blocks
 from ..kernels.ngrams.counting import GPU_BYTES
 from ..kernels.ngrams.recipe import Recipe
 from ..kernels.ngrams.svm import SparseSVM, modelled_classes
-from .assignments import author_means, identities, named
-from .runs import FORMAT
+from .assignments import Assigner, author_means, highest, score_columns
+from .runs import FORMAT, Table
 from .saved_model import SavedModel
 
 
@@ -75,7 +76,7 @@ class NgramsModel(SavedModel):
     def review(self, runner: Runner, corpus: Counted, roster: Roster, read: dict[str, Any]) -> None:
         read["notes"] += [] if self.recipe.per_document else sampling_notes(corpus, roster)
 
-    def predict(self, runner: Runner, corpus: Counted, roster: Roster) -> tuple[pa.Table, pa.Table]:
+    def predict(self, runner: Runner, corpus: Counted, roster: Roster) -> tuple[Table, Table]:
         with runner.stage("assign") as stage:
             batches = batch_authors(corpus, roster, by_document=self.recipe.per_document)
             model = delayed(self, traverse=False)
@@ -84,9 +85,8 @@ class NgramsModel(SavedModel):
             stage.engines.update(engines)
             units, margins = Units.of(batches, roster, self.recipe.per_document), np.concatenate(found)
             by_unit = {"author": author_means(margins, units.authors)[0], "document": margins}
-            return self.assignments(
-                roster, units, {n: own.probabilities(by_unit[n]) for n, own in self.calibrations.items()}
-            )
+            probabilities = {unit: own.probabilities(by_unit[unit]) for unit, own in self.calibrations.items()}
+            return self.assignments(Assigner(runner, corpus, roster), units, probabilities)
 
     def margins(self, texts: Strings, bounds: np.ndarray, backend: Backend, n_bytes: int) -> tuple[np.ndarray, str]:
         gpu, firsts = use_gpu(backend, n_bytes >= GPU_BYTES), np.cumsum([0, *map(len, self.ngrams)]).tolist()
@@ -99,20 +99,13 @@ class NgramsModel(SavedModel):
         return self.svm.margins(matrix, np.arange(len(matrix.spans))), "cupy" if gpu else "numba"
 
     def assignments(
-        self, roster: Roster, units: Units, probabilities: dict[str, np.ndarray], held: np.ndarray | None = None
-    ) -> tuple[pa.Table, pa.Table]:
+        self, assigner: Assigner, units: Units, probabilities: dict[str, np.ndarray], **of_authors: Any
+    ) -> tuple[Table, Table]:
         """A row in use has its own answer if there is one, and any other row its author's."""
-        (by_row, by_author), of_authors = identities(roster, held), probabilities["author"]
-        of_ids = np.full((len(roster.ids), len(self.classes)), np.nan)
-        of_ids[np.unique(units.authors)] = of_authors
-        of_rows = of_ids[roster.author]
+        of_ids = np.full((len(assigner.roster.ids), len(self.classes)), np.nan)
+        of_ids[np.unique(units.authors)] = probabilities["author"]
+        of_rows, names = of_ids[assigner.roster.author], [f"probability_{name}" for name in self.classes]
         if self.recipe.per_document:
             of_rows[units.rows] = probabilities["document"]
-        return pa.table(by_row | self._columns(of_rows)), pa.table(by_author | self._columns(of_authors))
-
-    def _columns(self, probabilities: np.ndarray) -> dict[str, Any]:
-        columns = zip(self.classes, probabilities.T.copy(), strict=True)
-        answers = np.where(np.isnan(probabilities[:, 0]), -1, probabilities.argmax(1))
-        return {f"probability_{n}": pa.array(own, from_pandas=True) for n, own in columns} | {
-            "predicted": named(self.classes, answers)
-        }
+        columns = functools.partial(score_columns, names, self.classes, highest)
+        return assigner.rows(columns, of_rows), assigner.authors(columns, probabilities["author"], **of_authors)

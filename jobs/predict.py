@@ -13,7 +13,6 @@ from ..corpus.columns import Request
 from ..corpus.selection import Selection, as_list
 from ..corpus.sources import Sources, names_of
 from . import likeness, runs
-from .assignments import predicted_counts, with_files
 from .colors_model import ColorsModel
 from .corpus_shares import estimate_shares
 from .job import How, open_job
@@ -68,18 +67,20 @@ def run(
     """Give every row and author a class by the saved model. Nothing is refitted. `settings` are the fields of `How`."""
     how = How(**settings)
     (model, known), selection = _load(run_folder), Selection(text=text, author=author, encoding=encoding, sheet=sheet)
-    digest = hashlib.sha256(Path(run_folder, "model.json").expanduser().read_bytes()).hexdigest()
+    with Path(run_folder, "model.json").expanduser().open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
     request = replace(Request.of(selection), preferred=(model.columns["text"], model.columns["author"]))
     request = model.request(request, as_list(colors))
     if how.output is not None and Path(how.output, "model.json").expanduser().exists():
         raise InputError(f"{how.output} holds a model, which predictions must not replace. Choose another -o.")
-    options: dict[str, Any] = {
+    options = {
         "run": names_of(run_folder)[0],
         "text": text,
         "author": author,
         "colors": as_list(colors),
+        "encoding": encoding,
+        "sheet": selection.sheet,
     }
-    options |= {"encoding": encoding, "sheet": selection.sheet}
 
     with open_job(
         "predict", how, FILES, {"inputs": inputs}, request, options, given={"run": digest}, streams=True
@@ -87,9 +88,8 @@ def run(
         runner, (corpus, roster) = job.runner, read_unlabelled(job, "inputs", model.keeps)
         read = tally(corpus, roster)
         model.review(runner, corpus, roster, read)
-        by_row, by_author = model.predict(runner, corpus, roster)
-        tables = with_files(by_row, corpus.rows), by_author
-        shares = estimate_shares(runner, corpus, roster, model, known, *tables, read["rows_are_authors"])
-        summary = job.finish(options, input=read, predicted=predicted_counts(tables[0]), **shares)
-        job.write(FILES, tables, summary)
-    return Result(summary, *tables)
+        tables = model.predict(runner, corpus, roster)
+        answers = {"document": tables[0].predicted, "author": tables[1].predicted}
+        shares = estimate_shares(runner, corpus, roster, model, known, answers, read["rows_are_authors"])
+        summary = job.finish(options, input=read, predicted=answers["document"], **shares)
+        return Result(summary, *job.write(FILES, tables, summary))

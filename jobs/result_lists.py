@@ -1,16 +1,20 @@
 """The start of `titles`: read the results, and sort them by query."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from dask import delayed
+from dask.delayed import Delayed
 
-from ..cluster.partitions import Counted
+from ..cluster.checkpoints import anew
+from ..cluster.partitions import RESULT_TEXTS, Counted
 from ..corpus import InputError, labels
 from ..corpus.columns import NO_AUTHOR, RESULT, UNREADABLE, Request, key
-from ..corpus.entities import unescape_column
+from ..corpus.pieces import compacted_table
 from ..corpus.result_lists import PARTS
 from ..kernels.buffers import contiguous
 from .job import Job
@@ -18,8 +22,7 @@ from .options import TitlesOptions
 from .sides import read_rows, reading_notes
 
 _NONE = "none"  # as --snippet or --by
-# How engines mark the query's words.
-_HIGHLIGHT = r'(?i)<(?:b|em|strong|mark|span class="searchmatch")>([^<>]*)</(?:b|em|strong|mark|span)>'
+_COLUMNS = ("query", *RESULT_TEXTS, "label")
 
 
 def request_for(options: TitlesOptions) -> Request:
@@ -30,7 +33,9 @@ def request_for(options: TitlesOptions) -> Request:
 
 @dataclass(frozen=True)
 class ResultLists:
-    rows: pa.Table  # every one, with whichever of query, title, snippet, url and label there are
+    corpus: Counted  # whose titles, snippets and links stay on the workers
+    rows: pa.Table  # every one's query and label, where there are any
+    columns: list[str]  # those of all five that there are
     queries: list[str]
     members: list[np.ndarray]  # each query's rows, but for those that --where leaves out
     labels: np.ndarray  # -1 where there is none
@@ -39,18 +44,25 @@ class ResultLists:
 
     @classmethod
     def read(cls, job: Job, options: TitlesOptions) -> "ResultLists":
-        corpus = read_rows(job, "inputs", "rows")
+        corpus = read_rows(job, "inputs", "results")
         table, is_used = corpus.rows, np.ones(len(corpus.rows), bool)
         for name, wanted in options.where.items():
             is_used &= labels.matching(table[key(name)], name, wanted)
         if not is_used.any():
             raise InputError(f"There are no titles to group: {len(table):,} rows were read, and none is in use.")
-        sources = {"query": RESULT + "query", "title": "text", "snippet": RESULT + "snippet", "url": RESULT + "url"}
-        sources["label"] = key(options.label) if options.label else RESULT + "subtopic"
-        rows = pa.table({name: _tidy(table, own, name) for name, own in sources.items() if own in table.column_names})
-        rows = rows.select([n for n in rows.column_names if n == "title" or pc.any(pc.not_equal(rows[n], "")).as_py()])
+        sources = {"query": RESULT + "query", "label": key(options.label) if options.label else RESULT + "subtopic"}
+        cells = {
+            name: contiguous(pc.utf8_trim_whitespace(table[own]))
+            for name, own in sources.items()
+            if own in table.column_names
+        }
+        rows = pa.table({name: own for name, own in cells.items() if pc.any(pc.not_equal(own, "")).as_py()})
+        filled = [
+            name for name, own in RESULT_TEXTS.items() if own in table.column_names and pc.count(table[own]).as_py()
+        ]
+        columns = [name for name in _COLUMNS if name in ("title", *filled, *rows.column_names)]
 
-        has_labels, blank = "label" in rows.column_names, pa.chunked_array([pa.nulls(len(rows), pa.large_string())])
+        has_labels, blank = "label" in rows.column_names, pa.chunked_array([pa.nulls(len(table), pa.large_string())])
         classes = labels.classes_of(rows["label"] if has_labels else blank, options.bins)[1]
         if options.label and (classes[is_used] >= 0).sum() < 2:
             raise InputError(f"Fewer than two rows in use have a value of {options.label!r}.")
@@ -58,30 +70,34 @@ class ResultLists:
         used = np.flatnonzero(is_used)[np.argsort(numbers[is_used], kind="stable")]
         members = sorted(np.split(used, np.flatnonzero(np.diff(numbers[used])) + 1), key=lambda own: own[0])
         queries = [[*names, options.query][numbers[own[0]]] for own in members]
-        return cls(rows, queries, members, classes, options.query, _tally(corpus, is_used, classes))
+        return cls(corpus, rows, columns, queries, members, classes, options.query, _tally(corpus, is_used, classes))
 
     @property
     def is_labelled(self) -> bool:
         return bool(self.tally["labelled"])
 
-    def texts(self, query: int) -> tuple[pa.Array, pa.Array, str]:
-        """Its titles, its snippets, and the words to leave out."""
-        rows = self.rows.select([n for n in ("title", "snippet") if n in self.rows.column_names]).take(
-            self.members[query]
+    def texts(self, queries: Sequence[int]) -> tuple[Delayed, list[tuple[int, str]]]:
+        """Their results one after another, then each one's number of them and the words to leave out."""
+        about = [(len(self.members[at]), f"{self.queries[at]} {self.more_words}") for at in queries]
+        return self.corpus.take(np.concatenate([self.members[at] for at in queries])), about
+
+    def beside(self, found: pa.Table) -> list[Delayed]:
+        """By partition: these columns, which have a value for every row, and then the input's."""
+        both, ends = (
+            pa.table(
+                dict(zip(found.column_names + self.rows.column_names, found.columns + self.rows.columns, strict=True))
+            ),
+            np.cumsum(self.corpus.lengths),
         )
-        snippets = rows["snippet"] if "snippet" in rows.column_names else pa.nulls(len(rows), pa.large_string())
-        return contiguous(rows["title"]), contiguous(snippets), f"{self.queries[query]} {self.more_words}"
+        return [
+            delayed(_beside)(compacted_table(both[end - size : end]), anew(part), found.column_names + self.columns)
+            for part, size, end in zip(self.corpus.parts, self.corpus.lengths, ends, strict=True)
+        ]
 
 
-def _tidy(table: pa.Table, column: str, name: str) -> pa.Array:
-    """One chunk, from which taking a query's rows is quick."""
-    if name in ("title", "snippet"):
-        return contiguous(
-            pc.utf8_trim_whitespace(
-                pc.replace_substring_regex(unescape_column(table, column)[column], _HIGHLIGHT, r"\1")
-            )
-        )
-    return contiguous(pc.utf8_trim_whitespace(table[column]))
+def _beside(known: pa.Table, results: pa.ChunkedArray, names: list[str]) -> pa.Table:
+    columns = dict(zip([*known.column_names, *RESULT_TEXTS], known.columns + results.flatten(), strict=True))
+    return pa.table(columns).select(names)
 
 
 def _tally(corpus: Counted, is_used: np.ndarray, classes: np.ndarray) -> dict[str, Any]:

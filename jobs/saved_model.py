@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
-import pyarrow as pa
 
 from ..cluster.partitions import Counted, Keep
 from ..cluster.runner import Runner
 from ..corpus import InputError
 from ..corpus.columns import Request
 from ..corpus.roster import Roster
+from .runs import Table
 
 
 class SavedModel:
@@ -50,6 +50,6 @@ class SavedModel:
     def review(self, runner: Runner, corpus: Counted, roster: Roster, read: dict[str, Any]) -> None:
         """Add to the corpus's tally what the model finds amiss in it."""
 
-    def predict(self, runner: Runner, corpus: Counted, roster: Roster) -> tuple[pa.Table, pa.Table]:
+    def predict(self, runner: Runner, corpus: Counted, roster: Roster) -> tuple[Table, Table]:
         """A table of every row, and one of every author who has a row in use."""
         raise NotImplementedError

@@ -73,7 +73,11 @@ def run(
         table = pa.table({name: [score[name] for score in scores] for name in ("run", "job", *_SCORE)})
         copied = {f"{n}/{file}": done[n] / file for n, own in found.items() for file in (*own["files"], runs.SUMMARY)}
         folder.write(
-            dict(zip(FILES, (table, functools.partial(render, summary, found)), strict=True)), summary, copied, spared
+            dict(zip(FILES, (table, functools.partial(render, summary, found)), strict=True)),
+            summary,
+            None,
+            copied,
+            spared,
         )
     return Result(summary, table, found)
 
@@ -104,6 +108,7 @@ def _chosen(study: Path, data: runs.Folder | None, only: list[str]) -> list[Run]
 def _run_all(wanted: list[Run], how: How, runner: Runner, workspace: Workspace, scratch: Path) -> dict[str, Path]:
     """Where each finished run lies. One that is refused does not stop the rest."""
     by_inputs, done, errors = dict[str, list[Run]](), dict[str, Path](), list[str]()
+    on_runner = replace(how, overwrite=True, gather=False, workers=None, scheduler=runner.client)
     for own in wanted:
         by_inputs.setdefault(json.dumps(own.arguments["inputs"]), []).append(own)
     for alike in by_inputs.values():
@@ -111,7 +116,7 @@ def _run_all(wanted: list[Run], how: How, runner: Runner, workspace: Workspace, 
         for own in alike:
             log.info("Run %d of %d: %s", len(done) + len(errors) + 1, len(wanted), own.name)
             output, readings.run = workspace.path / "runs" / own.name, own.name
-            each = replace(how, output=output, overwrite=True, workers=None, scheduler=runner.client, readings=readings)
+            each = replace(on_runner, output=output, readings=readings)
             work = functools.partial(_module(own).run, **{"label": ""} | own.arguments, **vars(each))
             try:
                 try:

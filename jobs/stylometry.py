@@ -29,7 +29,7 @@ from ..kernels.style.dictionary import is_symbol, is_word
 from ..kernels.style.features import Style
 from ..kernels.style.tagging import CLASS_OF, Tagger, tags_in
 from . import activity, likeness, runs
-from .assignments import with_files
+from .assignments import Assigner
 from .evaluation.split import fold_of
 from .job import How, open_job
 from .options import StylometryOptions
@@ -99,7 +99,10 @@ def run(
             answers, findings, model = _classify(
                 runner, Authors.of(*shuffled, len(roster.classes), options), measures, roster.classes
             )
-            assignments, by_author = _assignments(model, sides, answers[np.argsort(order)], table)
+            assigner = Assigner(runner, sides.corpus, roster, roster.used if test is None else sides.held)
+            assignments, by_author = model.assignments(
+                assigner, answers[np.argsort(order)], place if test is None else {}
+            )
 
         summary = job.finish(
             asdict(options)
@@ -111,7 +114,7 @@ def run(
         )
         report = functools.partial(render, summary, effects, roster.classes)
         contents = table, effects, assignments, by_author, model and runs.model_file(model, sketch), report
-        job.write(FILES, contents, summary)
+        assignments, by_author = job.write(FILES, contents, summary) or (None, None)
     return Result(summary, table, effects, assignments, by_author, model)
 
 
@@ -173,11 +176,3 @@ def _classify(
         model = StylometryModel(classes, measures, names, scaler, classifier, columns, confusion)
         answers[answers < 0] = model.scores(authors.features[answers < 0]).argmax(1)
     return answers, findings, model
-
-
-def _assignments(
-    model: StylometryModel, sides: Sides, answers: np.ndarray, about: pa.Table
-) -> tuple[pa.Table, pa.Table]:
-    more, held = ({"fold": about["fold"]}, sides.roster.used) if "fold" in about.column_names else ({}, sides.held)
-    by_row, by_author = model.assignments(sides.roster, answers, more, held)
-    return with_files(by_row, sides.corpus.rows), by_author

@@ -1,11 +1,11 @@
 """What a run of `stylometry` saves: its features with their lists, their scaling, and the classifier that won."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from ..cluster.authors import map_authors, sampling_notes
 from ..cluster.partitions import Counted
@@ -21,8 +21,8 @@ from ..kernels.style.features import Style
 from ..kernels.style.languages import SAMPLE, detect_languages
 from ..kernels.words import UNICODE_VERSION
 from . import activity
-from .assignments import identities, named
-from .runs import FORMAT
+from .assignments import Assigner, named
+from .runs import FORMAT, Table
 from .saved_model import SavedModel
 from .stylometry_grid import KINDS, Classifier
 
@@ -113,20 +113,20 @@ class StylometryModel(SavedModel):
         self.measures.check_language(runner, corpus, roster.order[roster.used[roster.order]], notes)
         notes += sampling_notes(corpus, roster)
 
-    def predict(self, runner: Runner, corpus: Counted, roster: Roster) -> tuple[pa.Table, pa.Table]:
+    def predict(self, runner: Runner, corpus: Counted, roster: Roster) -> tuple[Table, Table]:
         measured = self.measures.of(runner, corpus, roster)
         with runner.stage("assign", "numpy"):
             scores = self.scores(measured)
             more = {f"score_{name}": column for name, column in zip(self.classes, scores.T.copy(), strict=True)}
-            return self.assignments(roster, scores.argmax(1), more)
+            return self.assignments(Assigner(runner, corpus, roster), scores.argmax(1), more)
 
-    def assignments(
-        self, roster: Roster, answers: np.ndarray, more: dict[str, Any], held: np.ndarray | None = None
-    ) -> tuple[pa.Table, pa.Table]:
+    def assignments(self, assigner: Assigner, answers: np.ndarray, more: dict[str, Any]) -> tuple[Table, Table]:
         """Every row takes its author's class. Only authors have the columns `more`."""
-        (by_row, by_author), of_ids = identities(roster, held), np.full(len(roster.ids), -1)
+        roster, columns = assigner.roster, functools.partial(_predicted, self.classes)
+        of_ids = np.full(len(roster.ids), -1, np.int16)
         of_ids[np.unique(roster.author[roster.used])] = answers
-        return (
-            pa.table(by_row | {"predicted": named(self.classes, of_ids[roster.author])}),
-            pa.table(by_author | more | {"predicted": named(self.classes, answers)}),
-        )
+        return assigner.rows(columns, of_ids[roster.author]), assigner.authors(columns, answers, **more)
+
+
+def _predicted(classes: list[str], answers: np.ndarray) -> dict[str, Any]:
+    return {"predicted": named(classes, answers)}

@@ -16,14 +16,16 @@ from dask import delayed
 
 from ..corpus import InputError
 from ..corpus.sources import Sources
+from ..kernels.buffers import contiguous
 from ..kernels.engines import Backend
 from ..kernels.titles import communities, paper
 from ..kernels.titles.grouping import OTHER, Grouping, Results
 from .evaluation.partitions import agreement, mean_agreement
 from .job import How, open_job
 from .options import TitlesOptions
-from .report.titles import render
+from .report.titles import render, rows_to_show
 from .result_lists import ResultLists, request_for
+from .runs import Table
 
 FILES = ("groups.csv", "ranking.csv", "report.html")
 OTHER_NAME = "other"
@@ -64,29 +66,37 @@ def run(inputs: Sources, label: str = "", **settings: Any) -> Result:
             batches = np.cumsum([0, *map(len, lists.members[:-1])]) // _TASK_ROWS
             work = functools.partial(_group_all, options=options, scored=lists.is_labelled, backend=how.backend)
             tasks = [
-                delayed(work)(delayed([lists.texts(at) for at in some], traverse=False))
+                delayed(work)(*lists.texts(some.tolist()))
                 for some in np.split(np.arange(len(batches)), np.flatnonzero(np.diff(batches)) + 1)
             ]
             outcomes = [outcome for some in runner.compute(tasks) for outcome in some]
             stage.engines.update(grouping.engine for own in outcomes for grouping in own.groupings.values())
         with runner.stage("rank", "numpy"):
-            groups, ranking = _tables(lists, outcomes, options.method)
+            found, ranking = _tables(lists, outcomes, options.method)
+            groups = Table(runner.persist(lists.beside(found), job.n_bytes("inputs") + found.nbytes))
             scores, queries = _score(lists, outcomes, options)
 
         lists.tally["notes"] += sorted({note for outcome in outcomes for note in outcome.notes})
         summary = job.finish(asdict(options), scores=scores, input=lists.tally, queries=queries)
-        contents = groups, ranking, functools.partial(render, summary, groups, ranking, lists.members)
-        job.write(FILES, contents, summary)
+        shown = rows_to_show(queries, found, lists.members)
+        about = delayed((summary, ranking, found.take(np.concatenate(shown)), list(map(len, shown))), traverse=False)
+        report = delayed(_render)(about, lists.corpus.take(np.concatenate(shown)))
+        (groups,) = job.write(FILES, (groups, ranking, report), summary)
     return Result(summary, groups, ranking)
 
 
+def _render(about: tuple[dict[str, Any], pa.Table, pa.Table, list[int]], results: pa.ChunkedArray) -> str:
+    return render(*about, results)
+
+
 def _group_all(
-    lists: list[tuple[pa.Array, pa.Array, str]], options: TitlesOptions, scored: bool, backend: Backend
+    texts: pa.ChunkedArray, lists: list[tuple[int, str]], options: TitlesOptions, scored: bool, backend: Backend
 ) -> list[_Outcome]:
     """With labels, both methods run, but the paper's only unasked on a short list."""
     outcomes = []
-    for texts in lists:
-        results, groupings = Results.of(*texts, options.literal), {}
+    for size, query in lists:
+        (titles, snippets, _), texts = map(contiguous, texts[:size].flatten()), texts[size:]
+        results, groupings = Results.of(titles, snippets, query, options.literal), {}
         notes = results.terms.notes
         if scored or options.method == "default":
             groupings["default"] = results.by_default(options.clusters, options.seed, backend)
@@ -102,7 +112,7 @@ def _group_all(
 
 def _tables(lists: ResultLists, outcomes: list[_Outcome], method: str) -> tuple[pa.Table, pa.Table]:
     """One of every input row, and one of every group. `other` is group 0, and comes last."""
-    places, entries = np.full((2, len(lists.rows)), -1)
+    places, entries = np.full((2, len(lists.labels)), -1)
     ranking: dict[str, list[Any]] = {name: [] for name in ("query", "group", "name", "rows", "entries", "share")}
     for query, members, outcome in zip(lists.queries, lists.members, outcomes, strict=True):
         groups, n_named = outcome.groupings[method].groups, len(outcome.names)
@@ -120,7 +130,7 @@ def _tables(lists: ResultLists, outcomes: list[_Outcome], method: str) -> tuple[
     columns = {"row": np.arange(1, len(places) + 1), **{name: by_row[name] for name in by_row.column_names}}
     columns["entry"] = pa.array(entries + 1, mask=left_out)
     columns["copies"] = pa.array(np.bincount(entries + 1)[entries + 1], mask=left_out)
-    return pa.table(columns | {name: lists.rows[name] for name in lists.rows.column_names}), table
+    return pa.table(columns), table
 
 
 def _score(
@@ -136,7 +146,7 @@ def _score(
             for method, grouping in outcome.groupings.items():
                 judged[method].append((truth[is_known], grouping.groups[is_known]))
             queries[-1] |= dict(zip(("ari", "csim"), agreement(*judged[options.method][-1]).tolist(), strict=True))
-    variant = "titles and snippets" if "snippet" in lists.rows.column_names else "titles"
+    variant = "titles and snippets" if "snippet" in lists.columns else "titles"
     models = {
         "default": " or ".join(sorted({own.groupings.get("default", shown).model for own in outcomes})),
         "paper": "paper",

@@ -31,7 +31,7 @@ from ..kernels.ranking import Ranking
 from ..kernels.shards import Sharded
 from ..kernels.winnow import UNLABELLED, Learner, Setting, decide
 from . import likeness, runs
-from .assignments import author_means, with_files
+from .assignments import Assigner, author_means
 from .evaluation.scores import accuracy, class_means
 from .job import How, open_job
 from .options import WinnowOptions
@@ -130,8 +130,7 @@ def run(
             model = WinnowModel.of(options, classes, vocabulary, first.learner, first.confusion)
             scores = streams.score(runner, first.learner, counts.shards)
             scores[np.argsort(counts.homes, kind="stable")] = scores.copy()
-            assignments, authors = model.assignments(sides.roster, scores, sides.held)
-            assignments = with_files(assignments, sides.corpus.rows)
+            assignments, authors = model.assignments(Assigner(runner, sides.corpus, sides.roster, sides.held), scores)
 
         summary = job.finish(
             asdict(options),
@@ -146,7 +145,7 @@ def run(
         sizes = np.bincount(stream.labels[: stream.n_training], minlength=len(classes)).tolist()
         report = functools.partial(render, summary, features, tuning, model, curves, sizes)
         contents = (features, rankings, tuning, assignments, authors, runs.model_file(model, sketch), report)
-        job.write(FILES, contents, summary)
+        assignments, authors = job.write(FILES, contents, summary)
     return Result(summary, features, rankings, tuning, assignments, authors, model)
 
 

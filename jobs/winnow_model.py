@@ -4,7 +4,6 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from ..cluster import streams
 from ..cluster.partitions import Counted
@@ -15,8 +14,8 @@ from ..corpus.roster import Roster
 from ..corpus.selection import Selection
 from ..kernels.characters import Vocabulary
 from ..kernels.winnow import Learner, Setting, decide
-from .assignments import by_scores
-from .runs import FORMAT
+from .assignments import Assigner
+from .runs import FORMAT, Table
 from .saved_model import SavedModel
 
 
@@ -73,17 +72,14 @@ class WinnowModel(SavedModel):
             *(saved[name] for name in ("columns", "bins", "kept_labels", "confusion")),
         )
 
-    def predict(self, runner: Runner, corpus: Counted, roster: Roster) -> tuple[pa.Table, pa.Table]:
+    def predict(self, runner: Runner, corpus: Counted, roster: Roster) -> tuple[Table, Table]:
         if len(self.classes) < 2:
             raise InputError("The model has met fewer than two classes. Resume its stream with more labelled lines.")
         with runner.stage("features") as stage:
             parts, _ = streams.count_ngrams(runner, stage, corpus, self.vocabulary)
         with runner.stage("assign", "numba"):
-            return self.assignments(roster, streams.score(runner, self.learner, parts))
+            return self.assignments(Assigner(runner, corpus, roster), streams.score(runner, self.learner, parts))
 
-    def assignments(
-        self, roster: Roster, scores: np.ndarray, held: np.ndarray | None = None
-    ) -> tuple[pa.Table, pa.Table]:
-        """A table of every row, and one of every author who has a row in use."""
+    def assignments(self, assigner: Assigner, scores: np.ndarray) -> tuple[Table, Table]:
         names = ["score"] if scores.shape[1] == 1 else [f"score_{name}" for name in self.classes]
-        return by_scores(roster, held, scores, names, self.classes, decide, {})
+        return assigner.by_scores(scores, names, self.classes, decide)

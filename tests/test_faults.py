@@ -14,7 +14,7 @@ from dask import delayed
 from sociolect.cluster import builds
 from sociolect.cluster.runner import log, open_runner
 from sociolect.cluster.workers import ClusterError
-from sociolect.jobs import inspect, lexicon
+from sociolect.jobs import inspect, lexicon, runs
 from sociolect.kernels.engines import EngineError, gpu_problem
 
 from . import clusters
@@ -60,6 +60,23 @@ def test_a_worker_unpacks_and_no_text_reaches_the_client(client, inputs, alone, 
     assert [text for text in posts["text"].to_pylist() if text.encode() in seen] == []
 
 
+@pytest.mark.parametrize("name", ["titles", "lexicon", "predict"])
+def test_workers_write_the_tables_of_rows(client, inputs, alone, name, tmp_path, monkeypatch):
+    expected, gathered, gather, write = alone(name), [], client.gather, runs._write_table
+    table, file = ("groups", "groups.csv") if name == "titles" else ("assignments", "assignments.parquet")
+    monkeypatch.setattr(client, "gather", lambda *a, **k: gathered.append(gather(*a, **k)) or gathered[-1])
+    monkeypatch.setattr(runs, "_write_table", lambda path, parts: path.suffix == ".csv" and write(path, parts))
+    monkeypatch.setattr("sociolect.jobs.assignments.PART_ROWS", 64)
+    found = run_job(name, inputs, tmp_path, scheduler=client, gather=False)
+    assert (table in found, found == {key: expected[key] for key in found}) == (False, True)
+    if name == "titles":
+        seen, written = distributed.protocol.pickle.dumps(gathered), pyarrow.csv.read_csv(tmp_path / file)
+        assert written["title"].to_pylist() == expected[table]["title"].to_pylist()
+        assert [text for text in written["snippet"].to_pylist() if text.encode() in seen] == []
+    else:
+        assert pq.read_table(tmp_path / file).to_pylist() == expected[table].to_pylist()
+
+
 @contextlib.contextmanager
 def patched_on_one_worker(client, module, name, value):
     def patch(dask_worker):
@@ -91,6 +108,7 @@ def test_workers_must_see_the_input_but_need_not_see_the_output(cluster, inputs,
         inspect.run("/proc/self/cwd/posts.parquet", scheduler=cluster.file)
     monkeypatch.setattr(log, "info", lambda *parts: notices.append(parts[0] % parts[1:]))
     assert run_job("lexicon", inputs, "/proc/self/cwd/own/run", scheduler=cluster.file) == alone("lexicon")
+    assert pq.read_table(tmp_path / "own/run/authors.parquet").to_pylist() == alone("lexicon")["authors"].to_pylist()
     assert (notices[0].startswith("Dask dashboard: http"), notices[1].endswith("no checkpoints.")) == (True, True)
 
 

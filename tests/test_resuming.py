@@ -54,7 +54,8 @@ def test_a_job_stopped_at_each_stage_in_turn_ends_as_if_undisturbed(
     assert interrupt(name, inputs, output, stages)
     assert not (output / "summary.json").exists()
     monkeypatch.setattr(partitions, "_slice", None)
-    monkeypatch.setattr(partitions, "unescape_column", None)  # so no text can be read again
+    for reader in ("unescape_column", "without_markup"):  # so no text can be read again
+        monkeypatch.setattr(partitions, reader, None)
     assert run_job(name, inputs, output) == expected
     assert name == "convert" or "count" in resumed(output)
     assert list(tmp_path.rglob(".*")) == []
@@ -162,9 +163,9 @@ def test_a_huge_author_is_cut_between_tasks_or_sampled(corpus, tmp_path, monkeyp
     written = pq.read_table(tmp_path / "parts")["author"].to_pandas()
     assert (len(written), (written != written.shift()).sum()) == (len(posts), posts["author"].nunique())
 
-    sizes, join = [], authors._in_order
+    sizes, join = [], partitions._in_order
     monkeypatch.setattr(authors, "MAX_AUTHOR_BYTES", 10_000)
-    monkeypatch.setattr(authors, "_in_order", lambda *given: sizes.append((texts := join(*given)).nbytes) or texts)
+    monkeypatch.setattr(partitions, "_in_order", lambda *given: sizes.append((texts := join(*given)).nbytes) or texts)
     notes = [
         ngrams.run(posts, "group", unit=unit, **JOBS["ngrams"]).summary["input"]["notes"]
         for unit in ("author", "document")

@@ -41,7 +41,7 @@ def test_a_failure_while_writing_leaves_the_earlier_run_whole(corpus, quick, stu
         raise OSError("No space left on device")
 
     folder = shutil.copytree(study[1], tmp_path / "run")
-    monkeypatch.setattr(runs.pq, "write_table", full_disk)
+    monkeypatch.setattr(runs.pq, "ParquetWriter", full_disk)
     with pytest.raises(OSError, match="No space"):
         lexicon.run(corpus, output=folder, overwrite=True, ratio=2, **quick)
     assert contents(folder) == contents(study[1])

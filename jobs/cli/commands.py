@@ -34,8 +34,9 @@ app = typer.Typer(
 
 
 def _run(job: str, given: dict[str, Any]) -> Any:
+    unshown = {} if job in ("inspect", "convert") else {"gather": False}
     with display.progress() as progress:
-        return importlib.import_module(f"..{job}", __package__).run(**given, progress=progress)
+        return importlib.import_module(f"..{job}", __package__).run(**given, **unshown, progress=progress)
 
 
 @app.command()
