@@ -62,7 +62,7 @@ class _OnDisk(Sequence[Any]):
         return len(self.paths)
 
     def __getitem__(self, at: Any) -> Any:
-        return _load_first(self.paths[at])
+        return _load(self.paths[at], is_mapped=True)[0]
 
 
 @dataclass
@@ -130,14 +130,17 @@ def _is_whole(path: Path) -> bool:
         return _TRAILER.unpack(file.read())[1] == size
 
 
-def _load(path: Path) -> Any:
-    """Arrow's buffers stay mapped. NumPy's are read, to be writable as they were."""
+def _load(path: Path, is_mapped: bool = False) -> Any:
+    """Arrow's buffers stay mapped. NumPy's are read unless `is_mapped`, since a writable map holds its file open."""
     with pa.memory_map(os.fsencode(path)) as file:
         data = file.read_buffer()
     index, head = pickle.loads(data[_TRAILER.unpack(data[data.size - _TRAILER.size :])[0] :])
-    buffers = (
-        data.slice(at, size) if is_arrow else np.fromfile(path, "u1", size, offset=at) for at, size, is_arrow in index
-    )
+    mapped = np.memmap(path, "u1", "c") if is_mapped else None
+
+    def array(at: int, size: int) -> np.ndarray:
+        return np.fromfile(path, "u1", size, offset=at) if mapped is None else mapped[at : at + size]
+
+    buffers = (data.slice(at, size) if is_arrow else array(at, size) for at, size, is_arrow in index)
     return pickle.loads(head, buffers=buffers)
 
 

@@ -19,7 +19,7 @@ from ..kernels.shards import Sharded
 from ..kernels.sparse import Rows
 from .authors import Batch
 from .runner import Runner, Stage
-from .shards import deal, sharded
+from .shards import sharded
 
 _BATCHES_PER_BUCKET = 6
 
@@ -34,16 +34,10 @@ class Matrix:
 
 
 def count_ngrams(
-    runner: Runner,
-    stage: Stage,
-    batches: list[Batch],
-    recipe: Recipe,
-    min_rows: int,
-    sizes: np.ndarray,
-    homes: np.ndarray,
+    runner: Runner, stage: Stage, batches: list[Batch], recipe: Recipe, min_rows: int, sizes: np.ndarray
 ) -> Matrix:
-    """`sizes` has the bytes of text in each row of the matrix, and `homes` the shard that it goes to."""
-    n_bytes = int(sizes.sum())
+    """`sizes` has the bytes of text in each row. Counts that may not fit a worker stay on disk, batch by batch."""
+    n_bytes, most_bytes = int(sizes.sum()), int(recipe.most_bytes(sizes).sum())
     n_buckets, by_batch = -(-len(batches) // _BATCHES_PER_BUCKET), list[list[Delayed]]()
     split = functools.partial(
         _split, recipe, n_buckets, min_rows if len(batches) == 1 else 1, backend=runner.backend, n_bytes=n_bytes
@@ -64,12 +58,13 @@ def count_ngrams(
         for at, blocks in enumerate(by_batch)
     ]
     lengths = [len(batch.rows) if recipe.per_document else len(batch.bounds) - 1 for batch in batches]
-    names = None, (engines, [bucket[0] for bucket in buckets])
-    pairs = [*((shard, None) for shard in deal(pruned, lengths, homes, Blocks.stacked)), names]
-    (*shards, _), (*_, (used, ngrams)) = runner.split(list(map(delayed(tuple), pairs)), recipe.most_bytes(sizes).sum())
+    if runner.checkpoints is None or runner.can_hold(most_bytes, in_one_place=True):
+        pruned, lengths = [delayed(Blocks.stacked)(pruned)], [len(sizes)]
+    pairs = [*((shard, None) for shard in pruned), (None, (engines, [bucket[0] for bucket in buckets]))]
+    (*shards, _), (*_, (used, ngrams)) = runner.split(list(map(delayed(tuple), pairs)), most_bytes)
     stage.engines.update(used)
     by_block = [pa.concat_arrays(ngrams[at : at + n_buckets]) for at in range(0, len(ngrams), n_buckets)]
-    return Matrix(sharded(shards, homes), by_block)
+    return Matrix(sharded(shards, np.repeat(np.arange(len(shards), dtype=np.int32), lengths)), by_block)
 
 
 def _split(

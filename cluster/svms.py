@@ -53,13 +53,13 @@ def _fit(
     # The rows come one after another, which leaves a GPU little to do at once, so only an explicit choice takes it.
     (order, settings), gpu = shared, use_gpu(backend, False)
     sides = [np.where(trial.labels == label, np.int8(1), np.int8(-1)) * trial.training for trial, label in models]
-    pack = Pack.fit(counts, order, np.stack(sides, axis=1)[order], settings, gpu)
-    rows = np.flatnonzero(np.any([trial.scored for trial, _ in models], axis=0))
-    margins = np.empty((len(rows), len(models)), np.float32)
-    for shard, places, at in counts.visit(rows):
-        margins[at] = pack.margins(shard, places)
+    learned = np.stack(sides, axis=1)[order]
+    rough = Pack.fit(counts, order, learned, settings, gpu)
+    margins = counts.map(rough.margins, np.arange(len(sides[0])))
+    pack = rough.centred(margins[order], learned, settings.c)
+    margins = (margins + pack.biases - rough.biases).astype(np.float32)
     return (
-        [margins[trial.scored[rows], at, None] for at, (trial, _) in enumerate(models)],
+        [margins[trial.scored, at, None] for at, (trial, _) in enumerate(models)],
         [pack.model(at) for at, (trial, _) in enumerate(models) if trial.is_saved],
         "cupy" if gpu else "numba",
     )

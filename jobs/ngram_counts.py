@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 from dask import delayed
 
-from ..cluster.authors import Batch, batch_authors, sampling_notes
+from ..cluster.authors import batch_authors, sampling_notes
 from ..cluster.ngrams import Matrix, count_ngrams
 from ..cluster.runner import Runner, Stage
 from ..cluster.svms import Trial, fit_trials
@@ -16,13 +16,11 @@ from ..corpus.roster import LENGTH
 from ..kernels.ngrams.blocks import groups_with
 from ..kernels.ngrams.recipe import Recipe
 from ..kernels.ngrams.svm import Settings, SparseSVM
-from ..kernels.shards import homes_of
 from .ngrams_model import Units
 from .options import SVMOptions
 from .sides import Sides
 
 Options = TypeVar("Options", bound=SVMOptions)
-SHARD_BYTES = 256 << 20  # whatever the workers have, since it decides the order in which an SVM meets its rows
 _CHARACTER_BYTES = 150 << 20  # of text for character n-grams, which take about 10 bytes of memory for each
 
 
@@ -37,7 +35,6 @@ class NgramCounts:
     labels: np.ndarray
     n_classes: int
     order: np.ndarray  # of the units, by author, which the input's own cannot affect
-    dealt: np.ndarray  # the same with the authors shuffled, as they were dealt into shards
 
     @classmethod
     def of(cls, runner: Runner, sides: Sides, options: SVMOptions, per_document: bool) -> "NgramCounts":
@@ -54,20 +51,23 @@ class NgramCounts:
             batches = batch_authors(sides.corpus, roster, whole=True, by_document=per_document)
             sides.tallies["input"]["notes"] += [] if per_document else sampling_notes(sides.corpus, roster)
             units = Units.of(batches, roster, per_document)
-            order, lengths = np.argsort(np.argsort(roster.order)[units.rows]), sides.corpus.rows[LENGTH].to_numpy()
-            sizes = lengths[units.rows].astype(np.int64) if per_document else _bytes_by_author(batches, lengths)
-            turns = np.random.default_rng(0).permutation(len(roster.ids))  # ids may follow the classes
-            dealt = order[np.argsort(turns[units.authors[order]], kind="stable")]
-            homes = homes_of(dealt, recipe.most_bytes(sizes), SHARD_BYTES)
-            matrix = count_ngrams(runner, stage, batches, recipe, min_rows, sizes, homes)
+            lengths = sides.corpus.rows[LENGTH].to_numpy().astype(np.int64)
+            sizes = (
+                lengths[units.rows]
+                if per_document
+                else np.bincount(roster.author, lengths * roster.used)[units.authors]
+            )
+            matrix = count_ngrams(runner, stage, batches, recipe, min_rows, sizes)
             sides.corpus.parts.clear()
         if not (n_columns := sum(map(len, matrix.ngrams))):
             raise InputError(
                 f"There is too little to learn from: no n-gram is in {min_rows:,} rows. Add text, or lower --min-rows."
             )
         settings = Settings(n_columns, recipe.lengths, min_rows, options.cost, options.seed)
-        labels = roster.label[units.rows].astype(np.int16)
-        return cls(matrix, recipe, settings, units, labels, len(roster.classes), order, dealt)
+        order = np.argsort(np.argsort(roster.order)[units.rows])
+        return cls(
+            matrix, recipe, settings, units, roster.label[units.rows].astype(np.int16), len(roster.classes), order
+        )
 
     def among(self, chosen: np.ndarray) -> np.ndarray:
         return self.order[chosen[self.order]]
@@ -78,13 +78,9 @@ class NgramCounts:
 
     def spread(self, runner: Runner, chosen: np.ndarray, groups: np.ndarray) -> np.ndarray:
         """Classes by columns: how many groups of the chosen units have the n-gram. A group is within one author."""
-        members = (self.dealt[(chosen & (self.labels == label))[self.dealt]] for label in range(self.n_classes))
+        members = (np.flatnonzero(chosen & (self.labels == label)) for label in range(self.n_classes))
         count, n_columns = delayed(groups_with), self.settings.n_columns
         return np.stack(runner.compute([count(self.matrix.counts, rows, groups[rows], n_columns) for rows in members]))
-
-
-def _bytes_by_author(batches: list[Batch], lengths: np.ndarray) -> np.ndarray:
-    return np.concatenate([np.add.reduceat(lengths[own.rows], own.bounds[:-1], dtype=np.int64) for own in batches])
 
 
 def settled(options: Options, sides: Sides, per_document: bool) -> Options:

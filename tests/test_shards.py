@@ -5,7 +5,6 @@ import pytest
 
 from sociolect.cluster import checkpoints
 from sociolect.cluster.runner import Runner
-from sociolect.jobs import ngram_counts
 from sociolect.kernels.ngrams.blocks import Blocks, groups_with
 from sociolect.kernels.shards import Sharded, homes_of
 from sociolect.kernels.sparse import Rows
@@ -26,12 +25,11 @@ def test_groups_that_span_shards_count_once(seed):
 
 
 @pytest.mark.parametrize("name", ["winnow", "ngrams", "audit"])
-def test_shards_on_disk_give_the_results_of_shards_in_memory(inputs, alone, name, tmp_path, monkeypatch):
-    whole, loaded, load = alone(name), set(), checkpoints._OnDisk.__getitem__
-    monkeypatch.setattr(ngram_counts, "SHARD_BYTES", 60_000)
-    expected = run_job(name, inputs, tmp_path / "held")
-    monkeypatch.setattr("sociolect.corpus.pieces.PARTITION_BYTES", 25_000)
+@pytest.mark.usefixtures("small_partitions")
+def test_counts_on_disk_give_the_results_of_counts_in_memory(inputs, alone, name, tmp_path, monkeypatch):
+    expected, loaded, load = alone(name), set(), checkpoints._OnDisk.__getitem__
+    monkeypatch.setattr("sociolect.kernels.ngrams.svm._WINDOW_ENTRIES", 10_000)
     monkeypatch.setattr(Runner, "can_hold", lambda _, size, in_one_place=False: not (in_one_place and size))
     monkeypatch.setattr(checkpoints._OnDisk, "__getitem__", lambda own, at: loaded.add(at) or load(own, at))
-    assert (run_job(name, inputs, tmp_path / "stored") == expected, len(loaded) > 2) == (True, True)
-    assert expected["scores"][0]["value"] == pytest.approx(whole["scores"][0]["value"], abs=0.02)
+    assert run_job(name, inputs, tmp_path) == expected
+    assert len(loaded) > 2

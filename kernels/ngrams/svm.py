@@ -5,7 +5,7 @@ every fold. The time goes to fetching weights, so eight models share each pass, 
 """
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from types import ModuleType
 from typing import Any
@@ -25,6 +25,7 @@ _TF = np.r_[0, 1 + np.log(np.arange(1, MOST_COUNT + 1))].astype(np.float32)
 _TOLERANCE, _MOST_SWEEPS = 0.25, 200  # of the worst row's slope
 _EARLY_SWEEPS = 16  # before which less is tolerated: an easy problem costs little to solve closely
 _BIAS_STEPS = 3
+_WINDOW_ENTRIES = 1 << 25
 _AHEAD = 48  # entries, at which a line is prefetched
 _OVERSHOOT = 1.3  # of each step, which reaches the same optimum in fewer sweeps
 _WEIGHT, _GAIN, _LINE = 0, PACK, 2 * PACK  # in a column's line: weights times their idf, then the idf squared
@@ -39,35 +40,6 @@ class Settings:
     seed: int
 
 
-@dataclass
-class _Share:
-    """What a pack keeps for its rows of one shard."""
-
-    shard: int
-    is_met: np.ndarray
-    spans: np.ndarray
-    scales: np.ndarray
-    norms: np.ndarray
-    signs: np.ndarray
-    duals: np.ndarray
-
-    @classmethod
-    def of(
-        cls,
-        xp: ModuleType,
-        number: int,
-        shard: Blocks,
-        rows: np.ndarray,
-        signs: np.ndarray,
-        table: np.ndarray,
-        lengths: np.ndarray,
-    ) -> "_Share":
-        scales = _scales(shard, spans := shard.spans[rows], table, lengths)
-        norms = np.einsum("rbm,b->rm", scales > 0, lengths**2) + 1  # the bias is a feature of value 1
-        arrays = spans, scales.ravel(), norms, signs, np.zeros(signs.shape)
-        return cls(number, np.count_nonzero(signs, axis=1) > 0, *map(xp.asarray, arrays))
-
-
 @dataclass(frozen=True)
 class Pack:
     """Up to `PACK` models of two sides each."""
@@ -80,49 +52,46 @@ class Pack:
     def fit(cls, matrix: Sharded, rows: np.ndarray, sides: np.ndarray, settings: Settings, gpu: bool = False) -> "Pack":
         """With a squared hinge loss. `sides` is `rows` by models: 1, -1, or 0 for a row that the model must not meet.
 
-        A sweep takes the shards in a random order, and then each one's rows. No model depends on which others share its
-        pack.
+        No model depends on which others share its pack, or on how the matrix is sharded.
         """
         signs, table = np.zeros((len(rows), PACK), np.float32), _new_table(settings.n_columns)
-        signs[:, : sides.shape[1]] = sides
+        signs[:, : sides.shape[1]], spans = sides, np.empty((len(rows), len(settings.lengths), 2), np.int64)
+        for shard, places, at in matrix.visit(rows):
+            spans[at] = shard.spans[places]
+            _count_uses(spans[at], shard.columns, np.abs(signs[at]), table.ravel())
+        _weigh(np.count_nonzero(signs, axis=0), settings.min_rows, table.ravel())
+        scales = matrix.map(lambda shard, places: _scales(shard, shard.spans[places], table, settings.lengths), rows)
+        norms = np.einsum("rbm,b->rm", scales > 0, settings.lengths**2) + 1  # the bias is a feature of value 1
         xp, rng, launch = array_module(gpu), np.random.default_rng(settings.seed), _on_a_thread
         if gpu:
             from ..gpu_kernels import sweep_in_a_block as launch
-        shard_at, located = functools.lru_cache(1)(matrix.shards.__getitem__), matrix.locate(rows)
-        for number, places, at in located:
-            _count_uses(shard_at(number).spans[places], shard_at(number).columns, np.abs(signs[at]), table.ravel())
-        _weigh(np.count_nonzero(signs, axis=0), settings.min_rows, table.ravel())
-
-        @functools.lru_cache(1)
-        def entries(number: int) -> list[np.ndarray]:
-            return list(map(xp.asarray, (shard_at(number).columns, shard_at(number).counts, _TF)))
-
         with exclusive(xp):
-            shares = [_Share.of(xp, n, shard_at(n), own, signs[at], table, settings.lengths) for n, own, at in located]
-            learned, state, damping = xp.asarray(table), xp.zeros((2, PACK)), np.float64(0.5 / settings.c)
+            windows, is_met = _windows(xp, matrix, rows, spans), np.count_nonzero(signs, axis=1) > 0
+            fixed, damping = list(map(xp.asarray, (_TF, scales.ravel(), norms, signs))), np.float64(0.5 / settings.c)
+            learned, duals, state = xp.asarray(table), xp.zeros(signs.shape), xp.zeros((2, PACK))
             for n_sweeps in range(1, _MOST_SWEEPS + 1):
-                state[1] = 0
-                for own in map(shares.__getitem__, rng.permutation(len(shares))):
-                    order = rng.permutation(len(own.is_met))
-                    fixed = own.spans, *entries(own.shard), own.scales, own.norms, own.signs
-                    launch(*fixed, xp.asarray(order[own.is_met[order]]), damping, learned.ravel(), own.duals, state)
+                order, state[1] = rng.permutation(len(rows)), 0
+                for entries, own in windows(order[is_met[order]]):
+                    launch(*entries, *fixed, xp.asarray(own), damping, learned.ravel(), duals, state)
                 if (is_settled := state[1] <= _TOLERANCE * min(1, n_sweeps / _EARLY_SWEEPS)).all():
                     break
-                for own in shares:
-                    own.signs *= ~is_settled
-            pack = cls(to_host(learned), to_host(state)[0, : sides.shape[1]], settings.lengths)
-        margins = np.empty(sides.shape, np.float32)
-        for (number, places, at), own in zip(located, shares, strict=True):
-            margins[at] = pack.margins(shard_at(number), places, to_host(own.scales))
-        pairs = zip(pack.biases, margins.T, sides.T, strict=True)
-        return replace(pack, biases=np.array([_best_bias(*pair, settings.c) for pair in pairs]))
+                fixed[-1] *= ~is_settled
+            return cls(to_host(learned), to_host(state)[0, : sides.shape[1]], settings.lengths)
 
-    def margins(self, matrix: Blocks, rows: np.ndarray, scales: np.ndarray | None = None) -> np.ndarray:
+    def margins(self, matrix: Blocks, rows: np.ndarray) -> np.ndarray:
         """A column for each model."""
         spans = matrix.spans[rows]
         sums = _sums(spans, matrix.columns, matrix.counts, _TF, self.table.ravel(), _WEIGHT)
-        sums *= _scales(matrix, spans, self.table, self.lengths) if scales is None else scales.reshape(sums.shape)
+        sums *= _scales(matrix, spans, self.table, self.lengths)
         return sums.sum(1)[:, : len(self.biases)] + self.biases
+
+    def centred(self, margins: np.ndarray, sides: np.ndarray, c: float) -> "Pack":
+        """With the best biases for its weights, given the `margins` of the rows that it learned from.
+
+        A sweep's last rows shift every margin, which can drown a weak signal.
+        """
+        pairs = zip(self.biases, margins.T, sides.T, strict=True)
+        return replace(self, biases=np.array([_best_bias(*pair, c) for pair in pairs]))
 
     def model(self, number: int) -> "SparseSVM":
         idf = np.sqrt(self.table[:, _GAIN + number])
@@ -167,8 +136,30 @@ def by_class(margins: Sequence[np.ndarray]) -> np.ndarray:
     return np.c_[-whole, whole] if whole.shape[1] == 1 else whole
 
 
+def _windows(
+    xp: ModuleType, matrix: Sharded, rows: np.ndarray, spans: np.ndarray
+) -> Callable[[np.ndarray], Iterable[tuple[list[np.ndarray], np.ndarray]]]:
+    """From a sweep's order to its runs, each with the spans, columns and counts that it needs.
+
+    A run gathers its rows from all the shards. Sweeping shard by shard would converge many times more slowly.
+    """
+    if len(matrix.shards) == 1:
+        whole = list(map(xp.asarray, (spans, matrix.shards[0].columns, matrix.shards[0].counts)))
+        return lambda order: [(whole, order)]
+    sizes = np.diff(spans).sum(axis=(1, 2))
+
+    def gather(order: np.ndarray) -> Iterator[tuple[list[np.ndarray], np.ndarray]]:
+        for own in np.split(order, np.flatnonzero(np.diff(np.cumsum(sizes[order]) // _WINDOW_ENTRIES)) + 1):
+            if len(own):
+                window, places = matrix.gather(rows[own], Blocks.stacked)
+                spans[own] = window.spans[places]
+                yield list(map(xp.asarray, (spans, window.columns, window.counts))), own
+
+    return gather
+
+
 def _best_bias(bias: float, margins: np.ndarray, sides: np.ndarray, c: float) -> float:
-    """For these weights, by Newton's method. A sweep's last rows shift every margin, which can drown a weak signal."""
+    """By Newton's method."""
     signs = sides[sides != 0].astype(np.float64)
     gaps = signs - margins[sides != 0] + bias
     for _ in range(_BIAS_STEPS):
