@@ -26,6 +26,7 @@ KINDS: dict[Kind, Any] = {
 }
 Classifier = KernelSVM | Linear | MLP | Forest
 
+_ENGINES = {"svm": ("scikit-learn", "cuml"), "mlp": ("numpy", "cupy"), "forest": ("numba", "cuml")}
 _GROUPS, _INNER_ROWS = 5, 4000
 
 
@@ -95,7 +96,7 @@ def fit(authors: Authors, kind: Kind, rows: np.ndarray, backend: Backend) -> tup
         model = KernelSVM.fit(*given) if KINDS[kind] is KernelSVM else fit_linear(*given)
     else:
         model = KINDS[kind].fit(*given, options.seed)
-    return scaler, model, (("numpy", "cupy") if kind[0] == "mlp" else ("scikit-learn", "cuml"))[gpu]
+    return scaler, model, _ENGINES[kind[0]][gpu]
 
 
 def run_grid(runner: Runner, stage: Stage, authors: Authors, subsets: list[np.ndarray]) -> Outcomes:

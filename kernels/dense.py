@@ -6,10 +6,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from .points import filled, typical
+from .points import typical
 
 GPU_ROWS = 20_000  # an estimate of where fitting on a GPU repays starting CUDA
-_CLIP = 5.0
+_CLIP, _ROUNDING, _HUGE = 5.0, 1e-6, 1e30
 _ABSENT = -1e9  # the score of a class that training never met
 
 
@@ -43,16 +43,24 @@ class Scaler(Arrays):
 
     @classmethod
     def fit(cls, rows: np.ndarray) -> "Scaler":
-        usual = typical(rows)
-        logs = _logs(rows, usual)
-        return cls(usual, logs.mean(0), np.where(np.ptp(logs, axis=0) > 1e-9, logs.std(0), np.inf))
+        logs = _logs(rows, usual := typical(rows))
+        logs -= (means := logs.mean(0, dtype=float)).astype(np.float32)
+        deviations = np.sqrt(np.einsum("rc,rc->c", logs, logs, dtype=float) / len(logs))
+        return cls(usual, means, np.where(deviations > _ROUNDING, deviations, np.inf))
 
     def scaled(self, rows: np.ndarray) -> np.ndarray:
-        return ((_logs(rows, self.typical) - self.means) / self.deviations).clip(-_CLIP, _CLIP).astype(np.float32)
+        logs = _logs(rows, self.typical)
+        logs -= self.means.astype(np.float32)
+        logs /= self.deviations.astype(np.float32)
+        return logs.clip(-_CLIP, _CLIP, out=logs)
 
 
 def _logs(rows: np.ndarray, usual: np.ndarray) -> np.ndarray:
-    return np.log1p(filled(rows, usual) / np.where(usual > 0, usual, 1))
+    """In single precision, and in place."""
+    with np.errstate(over="ignore"):
+        ratios = np.divide(rows, np.where(usual > 0, usual, 1), out=np.empty(rows.shape, np.float32))
+    np.copyto(ratios, usual > 0, where=np.isnan(ratios))
+    return np.log(np.add(ratios.clip(max=_HUGE, out=ratios), 1, out=ratios), out=ratios)
 
 
 @dataclass(frozen=True)

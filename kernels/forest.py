@@ -1,6 +1,9 @@
-"""A random forest, fitted by scikit-learn or cuML and kept as plain arrays."""
+"""A random forest, grown here or by cuML, and kept as plain arrays."""
 
+import functools
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numba import njit
@@ -8,6 +11,7 @@ from numba import njit
 from .dense import Arrays
 from .engines import array_module, exclusive
 from .standard import estimator_for
+from .trees import Binned, Tree
 
 TREES = 100
 
@@ -45,32 +49,27 @@ class Forest(Arrays):
         gpu: bool = False,
         seed: int = 0,
         n_trees: int = TREES,
+        each: Callable[..., Iterable[Any]] = map,
     ) -> "Forest":
-        """As in WEKA, a split tries one more column than the base-2 logarithm of their number."""
-        settings = {
-            "n_estimators": n_trees,
-            "max_features": rows.shape[1].bit_length(),
-            "random_state": seed % (1 << 32),
-        }
+        """As in WEKA, a split tries one more column than the base-2 logarithm of their number. `each` is a map."""
+        rows, n_tried = rows.astype(np.float32, copy=False), rows.shape[1].bit_length()
         present, labels = np.unique(labels, return_inverse=True)
-        with exclusive(array_module(gpu)):
-            model = estimator_for(gpu, "ensemble", "RandomForestClassifier", **settings)
-            model.fit(rows.astype(np.float32, copy=False), labels.astype(np.int32))
-            trees = [tree.tree_ for tree in (model.as_sklearn() if gpu else model).estimators_]
-        roots = np.cumsum([0, *(tree.node_count for tree in trees)])[:-1]
+        if gpu:
+            trees = _by_cuml(rows, labels, n_estimators=n_trees, max_features=n_tried, random_state=seed % (1 << 32))
+        else:
+            grow = functools.partial(Binned.of(rows).grow, labels, len(present), n_tried)
+            trees = list(each(grow, np.random.default_rng(seed).spawn(n_trees)))
+        roots = np.cumsum([0, *(len(tree.columns) for tree in trees)])[:-1]
         children = np.concatenate(
-            [np.c_[t.children_left, t.children_right] + root for t, root in zip(trees, roots, strict=True)]
+            [tree.children + root for tree, root in zip(trees, roots, strict=True)], dtype=np.int32
         )
-        is_leaf, thresholds, columns, values = (
-            np.concatenate(parts)
-            for parts in zip(
-                *((t.children_left < 0, t.threshold, t.feature, t.value[:, 0]) for t in trees), strict=True
-            )
+        columns, thresholds, weights = (
+            np.concatenate([getattr(tree, name) for tree in trees]) for name in ("columns", "thresholds", "weights")
         )
-        shares = np.zeros((is_leaf.sum(), n_classes), np.float32)
-        shares[:, present] = values[is_leaf] / values[is_leaf].sum(1, keepdims=True)
-        columns = np.where(is_leaf, -np.cumsum(is_leaf), columns)
-        return cls(roots, columns.astype(np.int32), thresholds, children.astype(np.int32), shares)
+        shares = np.zeros((len(weights), n_classes), np.float32)
+        shares[:, present] = weights / weights.sum(1, keepdims=True)
+        columns = np.where(columns < 0, -np.cumsum(columns < 0, dtype=np.int32), columns)
+        return cls(roots, columns.astype(np.int32), thresholds, children, shares)
 
     def scores(self, rows: np.ndarray) -> np.ndarray:
         """The trees' mean probabilities."""
@@ -79,6 +78,18 @@ class Forest(Arrays):
         out, rows = np.zeros((len(rows), self.shares.shape[1])), np.ascontiguousarray(rows, np.float32)
         _vote(rows, self.roots, self.columns, self.thresholds, self.children, self.shares, out)
         return out / len(self.roots)
+
+
+def _by_cuml(rows: np.ndarray, labels: np.ndarray, **settings: Any) -> list[Tree]:
+    with exclusive(array_module(True)):
+        model = estimator_for(True, "ensemble", "RandomForestClassifier", **settings).fit(rows, labels.astype(np.int32))
+        return [tree_of(own.tree_) for own in model.as_sklearn().estimators_]
+
+
+def tree_of(theirs: Any) -> Tree:
+    """From scikit-learn's form."""
+    is_leaf, children = theirs.children_left < 0, np.c_[theirs.children_left, theirs.children_right]
+    return Tree(np.where(is_leaf, -1, theirs.feature), theirs.threshold, children, theirs.value[is_leaf, 0])
 
 
 @njit(nogil=True, cache=True)

@@ -32,6 +32,8 @@ def crosstab(rows: np.ndarray, columns: np.ndarray, n_rows: int, n_columns: int)
 
 def typical(rows: np.ndarray) -> np.ndarray:
     """Each column's mean without its NaNs, or 0."""
+    if not np.isnan(sums := rows.sum(0)).any():
+        return sums / max(len(rows), 1)
     return np.nansum(rows, axis=0) / np.maximum(len(rows) - np.isnan(rows).sum(0), 1)
 
 

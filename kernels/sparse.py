@@ -23,8 +23,8 @@ class Rows:
 
     @classmethod
     def of(cls, table: np.ndarray) -> "Rows":
-        rows, columns = np.nonzero(table)
-        return cls(np.searchsorted(rows, np.arange(len(table) + 1)), columns, table[rows, columns])
+        is_held, columns = table != 0, np.broadcast_to(np.arange(table.shape[1], dtype=np.int32), table.shape)
+        return cls(np.r_[0, np.cumsum(np.count_nonzero(is_held, axis=1))], columns[is_held], table[is_held])
 
     def __len__(self) -> int:
         return len(self.indptr) - 1

@@ -8,11 +8,14 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import RidgeClassifier
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC, LinearSVC
+from sklearn.tree import DecisionTreeClassifier
 
 from sociolect.jobs.evaluation.effects import at_prevalence, effect_sizes
 from sociolect.kernels import ForestClassifier, MLPClassifier, SVMClassifier, svm
-from sociolect.kernels.dense import ridge_answers
+from sociolect.kernels.dense import Scaler, ridge_answers
+from sociolect.kernels.forest import tree_of
 from sociolect.kernels.mlp import MLP
+from sociolect.kernels.trees import Binned
 
 
 @pytest.fixture(params=[2, 4])
@@ -36,11 +39,38 @@ def test_the_linear_svm_equals_scikit_learns(problem, backend):
     np.testing.assert_allclose(ours.decision_function(probes), theirs.decision_function(probes), atol=0.02)
 
 
-def test_the_forest_equals_scikit_learns(problem, backend):
+def test_the_forest_is_as_near_scikit_learns_as_that_is_to_itself(problem, backend):
     rows, labels, probes = problem
     ours = ForestClassifier(backend=backend).fit(rows, labels).predict_proba(probes)
-    theirs = RandomForestClassifier(max_features=5, random_state=0).fit(rows, labels).predict_proba(probes)
-    assert np.abs(ours - theirs).mean() < (1e-7 if backend == "cpu" else 0.07)
+    first, second = (
+        RandomForestClassifier(max_features=5, random_state=seed).fit(rows, labels).predict_proba(probes)
+        for seed in (0, 1)
+    )
+    assert np.abs(ours - first).mean() < (1.2 if backend == "cpu" else 1.5) * np.abs(second - first).mean()
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_tree_makes_scikit_learns_best_split_and_fits_its_sample(seed):
+    rng = np.random.default_rng(seed)
+    rows = np.c_[rng.normal(size=(200, 3)), rng.poisson(1, 200), np.ones(200)].astype(np.float32)
+    labels = np.digitize(rows[:, seed % 4] + rng.normal(size=200), [0, 1])
+    ours = Binned.of(rows).grow(labels, 3, 5, np.random.default_rng(seed))
+    copies = np.bincount(np.random.default_rng(seed).integers(200, size=200), minlength=200)
+    theirs = tree_of(DecisionTreeClassifier(max_depth=1).fit(rows, labels, copies).tree_)
+    sides = (rows[copies > 0, tree.columns[0]] > tree.thresholds[0] for tree in (ours, theirs))
+    np.testing.assert_array_equal(*sides)
+    assert (ours.weights.sum(0).tolist(), np.count_nonzero(ours.weights, axis=1).max()) == (
+        np.bincount(labels, copies).tolist(),
+        1,
+    )
+
+
+def test_the_scaler_by_hand():
+    rows = np.array([[1, 7, 0], [2, 7, 0], [np.nan, 7, 0], [6, 7, np.nan]])
+    logs = np.log1p(np.array([1, 2, 3, 6]) / 3)
+    expected = np.c_[(logs - logs.mean()) / logs.std(), np.zeros((4, 2))]
+    np.testing.assert_allclose(Scaler.fit(rows).scaled(rows), expected, atol=1e-5)
+    assert Scaler.fit(rows).scaled(np.full((1, 3), 1e300)).tolist() == [[5, 0, 0]]
 
 
 def test_a_forest_whose_nodes_loop_is_refused(problem):

@@ -1,7 +1,5 @@
 """Word and character n-grams, in place of scikit-learn's vectorisers."""
 
-import os
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -17,7 +15,7 @@ from ..counting import WordCounts
 from ..engines import Backend, use_gpu
 from ..ngrams.counting import GPU_BYTES, Analyzer
 from ..ngrams.symbols import MOST_LENGTH
-from .shared import BACKEND, POSITIVE, TextTransformer, as_matrix, as_strings
+from .shared import BACKEND, POSITIVE, TextTransformer, as_matrix, as_strings, on_threads
 
 
 class NgramVectorizer(TextTransformer, auto_wrap_output_keys=None):  # type: ignore[call-arg]
@@ -90,6 +88,6 @@ class NgramVectorizer(TextTransformer, auto_wrap_output_keys=None):  # type: ign
             lowered = [text.lower() for text in texts.filter(is_special).to_pylist()]  # as Python does, and Arrow not
             texts = pc.replace_with_mask(texts, is_special, pa.array(lowered, texts.type))
         analyzer = Analyzer(self.analyzer, [lengths], self.lowercase, min_rows)
-        with ThreadPoolExecutor(os.cpu_count()) as threads:
+        with on_threads() as each:
             gpu = use_gpu(self.backend, texts.nbytes >= GPU_BYTES)
-            return analyzer.count(texts, np.arange(len(texts) + 1), gpu, threads.map)[0]
+            return analyzer.count(texts, np.arange(len(texts) + 1), gpu, each)[0]

@@ -1,10 +1,14 @@
 """Between scikit-learn's conventions and the kernels' arrays."""
 
+import contextlib
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
+from joblib import cpu_count
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.utils import check_random_state
@@ -61,6 +65,8 @@ def as_strings(texts: Any) -> Strings:
 
 def as_rows(matrix: Any) -> Rows:
     """SciPy would sort every row to find repeated columns, which takes longer than learning from them."""
+    if not sparse.issparse(matrix):
+        return Rows.of(matrix)
     matrix = sparse.csr_matrix(matrix)
     rows = Rows(matrix.indptr.astype(np.int64), matrix.indices, matrix.data)
     if rows.is_tidy(matrix.shape[1]):
@@ -73,6 +79,13 @@ def as_rows(matrix: Any) -> Rows:
 
 def as_matrix(rows: Rows, n_columns: int) -> sparse.csr_matrix:
     return sparse.csr_matrix((rows.counts, rows.columns, rows.indptr), shape=(len(rows), n_columns))
+
+
+@contextlib.contextmanager
+def on_threads() -> Iterator[Callable[..., Iterable[Any]]]:
+    """A `map` over all the cores."""
+    with ThreadPoolExecutor(cpu_count()) as threads:
+        yield threads.map
 
 
 def as_seed(random_state: Any) -> int:

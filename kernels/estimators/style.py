@@ -18,7 +18,7 @@ from ..style.features import Style
 from ..style.languages import SAMPLE, detect_languages
 from ..style.spelling import plain
 from ..style.tagging import Tagger
-from .shared import BACKEND, POSITIVE, Classifier, TextTransformer, as_seed, as_strings
+from .shared import BACKEND, POSITIVE, Classifier, TextTransformer, as_seed, as_strings, on_threads
 
 _ABOVE_ZERO = Interval(Real, 0, None, closed="neither")
 
@@ -208,7 +208,7 @@ class MLPClassifier(_DenseClassifier):
 
 
 class ForestClassifier(_DenseClassifier):
-    """A random forest with WEKA's settings, by scikit-learn or cuML."""
+    """A random forest with WEKA's settings, grown on all cores or by cuML."""
 
     _parameter_constraints: ClassVar = {"n_trees": [POSITIVE], "random_state": ["random_state"], "backend": [BACKEND]}
 
@@ -221,4 +221,6 @@ class ForestClassifier(_DenseClassifier):
         return self._scores_of(X)
 
     def _fit(self, rows: np.ndarray, labels: np.ndarray, n_classes: int) -> forest.Forest:
-        return forest.Forest.fit(rows, labels, n_classes, self._on_gpu(rows), as_seed(self.random_state), self.n_trees)
+        with on_threads() as each:
+            settings = as_seed(self.random_state), self.n_trees, each
+            return forest.Forest.fit(rows, labels, n_classes, self._on_gpu(rows), *settings)
