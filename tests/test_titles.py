@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
 
 from sociolect.corpus import InputError
@@ -335,3 +336,14 @@ def test_a_mistake_is_named(tmp_path, name, content, settings, message):
     (tmp_path / name).write_text(content)
     with pytest.raises(InputError, match=message):
         titles.run(tmp_path / name, **settings)
+
+
+@pytest.mark.parametrize("rank", [3, 40])
+def test_the_spectral_points_and_their_k_means_are_the_standard_ones(rank):
+    rng = np.random.default_rng(0)
+    matrix = (rng.normal(size=(300, rank)) * 0.8 ** np.arange(rank) @ rng.normal(size=(rank, 60))).astype(np.float32)
+    points, (left, sizes, _) = reduced.spectral_points(sparse.csr_array(matrix), 5, rng), np.linalg.svd(matrix, False)
+    exact = (left * sizes)[:, : min(rank, 5)]
+    np.testing.assert_allclose(np.abs(points[:, ::-1]), np.abs(exact), atol=0.01)
+    theirs = KMeans(4, init=points[:4], n_init=1, tol=0, max_iter=15).fit(points)
+    np.testing.assert_allclose(reduced.lloyd(points, points[:4])[0], theirs.cluster_centers_, atol=1e-4)

@@ -63,7 +63,7 @@ class Results:
         else:
             k = k or min(_MOST_UNASKED, round((len(sizes) / 2) ** 0.5))
             gpu = use_gpu(backend, min(len(sizes), reduced.FITTED_ROWS) * k >= reduced.GPU_WORK)
-            model, engine, groups = "kmeans", "cuml" if gpu else "scikit-learn", reduced.k_groups(counts, k, seed, gpu)
+            model, engine, groups = "kmeans", "cuml" if gpu else "numpy", reduced.k_groups(counts, k, seed, gpu)
         return Grouping(model, _ranked(groups[self.entries], self.entries), engine)
 
     def names(self, groups: np.ndarray) -> list[str]:

@@ -1,17 +1,16 @@
 """A set number of groups for a large collection: k-means on a few spectral dimensions, then refined on the terms."""
 
-from typing import Any
-
 import numpy as np
 from scipy import sparse
 
 from ..engines import array_module, exclusive, to_host
-from ..standard import estimator_for, from_scikit_learn
+from ..standard import estimator_for
 from .weights import indicator, scaled, tf_idf
 
 MAX_CLUSTERS, FITTED_ROWS = 1000, 100_000
 GPU_WORK = 20_000_000  # rows times clusters: an estimate of where a GPU repays starting CUDA
 _RESTARTS, _FEW_CLUSTERS = 4, 30  # on a small sample; many clusters even out a poor start
+_POWERS, _SPARE_DIMENSIONS, _ROUNDS = 5, 10, 15
 _MOST_TERMS, _DIMENSIONS, _REFINEMENTS, _SCORES = 50_000, (12, 100), 6, 1 << 22
 
 
@@ -34,26 +33,59 @@ def _start(presence: sparse.csr_array, k: int, rng: np.random.Generator, gpu: bo
     """Terms are scaled as in regularised spectral clustering. Under tf-idf's scaling, a few frequent words or a few
     near copies would each take a dimension.
     """
-    uses, seed = presence.sum(0), int(rng.integers(1 << 30))
+    uses = presence.sum(0)
     matrix = scaled(presence, presence.sum(1) ** -0.5, (uses + uses.mean()) ** -0.5)
-    width = min(int(np.clip(2 * k, *_DIMENSIONS)), *matrix.shape)
-    axes = from_scikit_learn("utils.extmath", "randomized_svd")(
-        matrix, width, n_iter=5, transpose=True, random_state=seed
-    )[2]
-    points = _unit(matrix @ axes.T, axis=1)
-    candidates, runs = points[rng.permutation(len(points))[: 20 * k + 3000]], []
-    k = min(k, len(np.unique(candidates.round(3), axis=0)))
-    for run in range(_RESTARTS if k <= _FEW_CLUSTERS else 1):
-        start = from_scikit_learn("cluster", "kmeans_plusplus")(candidates, k, random_state=seed + run)[0]
-        runs.append(_k_means(candidates, start, False))
-    return to_host(_k_means(points, min(runs, key=lambda run: run.inertia_).cluster_centers_, gpu).labels_)
-
-
-def _k_means(points: np.ndarray, start: np.ndarray, gpu: bool) -> Any:
+    points = _unit(spectral_points(matrix, int(np.clip(2 * k, *_DIMENSIONS)), rng), axis=1)
+    candidates = points[rng.permutation(len(points))[: 20 * k + 3000]]
+    runs = [lloyd(candidates, _spread(candidates, k, rng)) for _ in range(_RESTARTS if k <= _FEW_CLUSTERS else 1)]
+    start = min(runs, key=lambda run: np.square(candidates - run[0][run[1]]).sum())[0]
+    if not gpu:
+        return lloyd(points, start)[1]
     with exclusive(array_module(gpu)):
-        return estimator_for(gpu, "cluster", "KMeans", n_clusters=len(start), init=start, n_init=1, max_iter=15).fit(
-            points
-        )
+        model = estimator_for(gpu, "cluster", "KMeans", n_clusters=len(start), init=start, n_init=1, max_iter=_ROUNDS)
+        return to_host(model.fit(points).labels_)
+
+
+# The next three are scikit-learn's methods. Importing it would take longer than grouping 20,000 titles.
+def spectral_points(matrix: sparse.csr_array, width: int, rng: np.random.Generator) -> np.ndarray:
+    """The rows on up to `width` of their strongest singular vectors, by subspace iteration."""
+    basis = rng.standard_normal((matrix.shape[1], width + _SPARE_DIMENSIONS), np.float32)
+    for _ in range(_POWERS):
+        axes, lengths = _principal(basis := matrix.T @ (matrix @ basis))
+        basis = basis @ (axes / lengths)
+    return (points := matrix @ basis) @ _principal(points)[0][:, -width:]
+
+
+def _principal(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Their axes and singular values, the strongest last, without those that are only rounding."""
+    squares, axes = np.linalg.eigh(columns.T @ columns)
+    is_real = squares > 1e-6 * squares[-1]
+    return axes[:, is_real], np.sqrt(squares[is_real])
+
+
+def _spread(points: np.ndarray, k: int, rng: np.random.Generator) -> np.ndarray:
+    """Up to `k` of these unit vectors, by greedy k-means++."""
+    chosen, gaps = list[int](), np.ones(len(points), np.float32)
+    while len(chosen) < k and gaps.any():
+        ends = np.cumsum(gaps, dtype=float)
+        tried = np.searchsorted(ends, (1 - rng.random(2 + int(np.log(k)))) * ends[-1])
+        left = np.minimum(gaps if chosen else np.inf, 1 - points[tried] @ points.T)
+        chosen.append(tried[best := left.sum(1).argmin()])
+        gaps = left[best] * (left[best] > 1e-5)
+    return points[chosen]
+
+
+def lloyd(points: np.ndarray, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The centres and labels after a few rounds. With so many dimensions, a matrix product beats `kmeans.refine`."""
+    labels, step = np.full(len(points), -1), _SCORES // len(centres)
+    for _ in range(_ROUNDS):
+        before, halves = labels, np.square(centres).sum(1) / 2
+        scores = (points[first : first + step] @ centres.T - halves for first in range(0, len(points), step))
+        if ((labels := np.concatenate([own.argmax(1) for own in scores])) == before).all():
+            break
+        sizes = np.bincount(labels, minlength=len(centres)).astype(np.float32)[:, None]
+        centres = np.where(sizes > 0, indicator(labels, len(centres)) @ points / np.maximum(sizes, 1), centres)
+    return centres, labels
 
 
 def _centres(vectors: sparse.csr_array, labels: np.ndarray) -> np.ndarray:
