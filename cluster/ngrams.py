@@ -18,8 +18,8 @@ from ..kernels.ngrams.recipe import Recipe
 from ..kernels.shards import Sharded
 from ..kernels.sparse import Rows
 from .authors import Batch
+from .graphs import sharded
 from .runner import Runner, Stage
-from .shards import sharded
 
 _BATCHES_PER_BUCKET = 6
 
@@ -64,7 +64,7 @@ def count_ngrams(
     (*shards, _), (*_, (used, ngrams)) = runner.split(list(map(delayed(tuple), pairs)), most_bytes)
     stage.engines.update(used)
     by_block = [pa.concat_arrays(ngrams[at : at + n_buckets]) for at in range(0, len(ngrams), n_buckets)]
-    return Matrix(sharded(shards, np.repeat(np.arange(len(shards), dtype=np.int32), lengths)), by_block)
+    return Matrix(sharded(shards, lengths), by_block)
 
 
 def _split(

@@ -156,7 +156,8 @@ class Runner:
                     last_seen = time.monotonic()
                 elif time.monotonic() - last_seen > WORKER_SECONDS:
                     raise ClusterError(
-                        f"For {WORKER_SECONDS} s every worker has been gone, or paused for want of memory. {_RERUN}"
+                        f"For {WORKER_SECONDS} s no task has run: the workers are gone, or paused for want of memory. "
+                        + _RERUN
                     ) from None
                 continue
             if future.status not in ("finished", "lost", "pending"):  # Dask makes a lost result again

@@ -19,13 +19,13 @@ from ..kernels.characters import Vocabulary, evened, ngram_engine
 from ..kernels.engines import Backend
 from ..kernels.shards import Sharded, homes_of
 from ..kernels.sparse import Rows, stack
-from .checkpoints import anew
-from .graphs import tree
+from .checkpoints import anew, in_turn
+from .graphs import sharded, tree
 from .partitions import Counted
 from .runner import Runner, Stage
-from .shards import deal, sharded
 
-_PARTITIONS_PER_SHARD = 4
+_PARTITIONS_PER_SHARD = 8
+_ENTRY_BYTES, _ENTRIES_PER_ROOT = 4, 14  # a long text's distinct n-grams grow about as the root of its bytes
 
 
 def sample_texts(runner: Runner, corpus: Counted, rows: np.ndarray) -> pa.ChunkedArray:
@@ -49,16 +49,18 @@ class Stream:
     @classmethod
     def of(cls, runner: Runner, stage: Stage, corpus: Counted, vocabulary: Vocabulary, order: np.ndarray) -> "Stream":
         """Rows that `order` lacks come last. The corpus gives up its texts."""
-        parts, sizes = count_ngrams(runner, stage, corpus, vocabulary)
+        lengths = corpus.rows[LENGTH].to_numpy()
+        sizes = (_ENTRY_BYTES * np.minimum(2 * lengths, _ENTRIES_PER_ROOT * np.sqrt(lengths))).astype(np.int64) + 8
+        counted = sharded(count_ngrams(runner, stage, corpus, vocabulary, n_bytes := int(sizes.sum())), corpus.lengths)
         corpus.parts.clear()
-        order = np.r_[order, np.flatnonzero(np.bincount(order, minlength=len(corpus.rows)) == 0)]
-        lengths, n_bytes = corpus.rows[LENGTH].to_numpy().astype(np.int64) + 1, sum(sizes)
-        homes = homes_of(order, lengths, int(lengths.sum() / n_bytes * _PARTITIONS_PER_SHARD * most_bytes()) + 1)
-        return cls(runner.persist(deal(parts, corpus.lengths, homes, stack), n_bytes), homes, len(vocabulary), n_bytes)
+        order = np.r_[order, np.flatnonzero(np.bincount(order, minlength=len(lengths)) == 0)]
+        homes = homes_of(order, sizes, _PARTITIONS_PER_SHARD * most_bytes())
+        shards = [delayed(_shard)(counted, np.flatnonzero(homes == at)) for at in range(homes.max() + 1)]
+        return cls(runner.persist(shards, n_bytes), homes, len(vocabulary), n_bytes)
 
     @property
     def counts(self) -> Sharded:
-        return sharded(self.shards, self.homes)
+        return Sharded(in_turn(self.shards), delayed(self.homes))
 
     def take(self, rows: np.ndarray) -> Delayed:
         located = Sharded(self.shards, self.homes).locate(rows)
@@ -78,13 +80,14 @@ class Stream:
 
 
 def count_ngrams(
-    runner: Runner, stage: Stage, corpus: Counted, vocabulary: Vocabulary
-) -> tuple[list[Delayed], list[int]]:
-    """Each partition's counts, left on its worker, and their bytes."""
+    runner: Runner, stage: Stage, corpus: Counted, vocabulary: Vocabulary, wanted_together: int = 0
+) -> list[Delayed]:
+    """Each partition's counts, left on its worker."""
     shared = delayed(vocabulary, traverse=False)
-    parts, found = runner.split([delayed(_count)(own, shared, runner.backend, corpus.n_bytes) for own in corpus.parts])
-    stage.engines.update(engine for engine, _ in found)
-    return parts, [size for _, size in found]
+    tasks = [delayed(_count)(own, shared, runner.backend, corpus.n_bytes) for own in corpus.parts]
+    parts, engines = runner.split(tasks, wanted_together)
+    stage.engines.update(engines)
+    return parts
 
 
 def score(runner: Runner, learner: winnow.Learner, parts: Sequence[Delayed]) -> np.ndarray:
@@ -123,9 +126,13 @@ def _beginnings(texts: Strings, mask: np.ndarray) -> pa.ChunkedArray:
     return pc.utf8_slice_codeunits(evened(texts.filter(mask)), 0, SAMPLED_CHARACTERS)
 
 
-def _count(texts: Strings, vocabulary: Vocabulary, backend: Backend, corpus_bytes: int) -> tuple[Rows, tuple[str, int]]:
-    counts = vocabulary.count(evened(texts), engine := ngram_engine(backend, corpus_bytes))
-    return counts, (engine, counts.nbytes)
+def _count(texts: Strings, vocabulary: Vocabulary, backend: Backend, corpus_bytes: int) -> tuple[Rows, str]:
+    engine = ngram_engine(backend, corpus_bytes)
+    return vocabulary.count(evened(texts), engine), engine
+
+
+def _shard(counted: Sharded, rows: np.ndarray) -> Rows:
+    return counted.gather(rows, stack)[0]
 
 
 def _count_right(

@@ -1,6 +1,7 @@
 """What a cluster's workers must have in common with their client, and what they offer."""
 
 import ctypes
+import functools
 import math
 import os
 import platform
@@ -10,6 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
 from ..corpus import InputError
@@ -19,6 +21,7 @@ from .builds import versions
 
 WORKER_SECONDS = 600  # a batch queue may start the workers well after their scheduler
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_CROWDED_SHARE, _RELEASE_MILLISECONDS = 0.6, 500  # Dask pauses at 0.8 of the memory limit
 _MATCHED = ("sociolect", "source", "Unicode")  # each can change a count
 
 
@@ -80,9 +83,11 @@ class Workers:
         return min(filter(None, (self.offers[own].memory_per_task for own in self.chosen or self.offers)), default=0)
 
     def any_at_work(self, among: list[str] | None) -> bool:
-        """Dask pauses a worker that is short of memory, and it may stay so."""
+        """Dask pauses a worker that is short of memory. It may stay so, with tasks that the others wait for."""
         present = self.client.scheduler_info(n_workers=-1)["workers"]
-        return any(own["status"] == "running" for address, own in present.items() if not among or address in among)
+        workers = [own for address, own in present.items() if not among or address in among]
+        is_busy = any(own["metrics"].get("task_counts", {}).get("executing") for own in workers)
+        return is_busy or {own["status"] for own in workers} == {"running"}
 
     def check_sight(self, paths: Sequence[Path]) -> None:
         sizes = _sizes(paths)
@@ -117,6 +122,12 @@ def _offer(backend: Backend, dask_worker: Any = None) -> _Offer:
     _keep_freed_memory()
     threadpool_limits(1)  # as a nanny does
     memory, problem = dask_worker.memory_manager.memory_limit or 0, "it was not asked for"
+    if memory and __name__ not in dask_worker.periodic_callbacks:
+        from tornado.ioloop import PeriodicCallback
+
+        release = functools.partial(_release_freed_memory, dask_worker.monitor, memory * _CROWDED_SHARE)
+        dask_worker.periodic_callbacks[__name__] = PeriodicCallback(release, _RELEASE_MILLISECONDS)
+        dask_worker.periodic_callbacks[__name__].start()
     limits = [memory // dask_worker.state.nthreads]
     if backend != "cpu" and not (problem := gpu_problem() or ""):
         limits.append(gpu_memory())
@@ -128,6 +139,14 @@ def _keep_freed_memory() -> None:
     if "MALLOC_TRIM_THRESHOLD_" in os.environ and platform.libc_ver()[0] == "glibc":
         for option, size in ((_M_TRIM_THRESHOLD, 64 << 20), (_M_MMAP_THRESHOLD, 32 << 20)):
             ctypes.CDLL(None).mallopt(option, size)
+
+
+def _release_freed_memory(monitor: Any, most: float) -> None:
+    """Dask counts what the allocators keep for later, and would pause the worker for good."""
+    if monitor.get_process_memory() > most:
+        pa.default_memory_pool().release_unused()
+        if platform.libc_ver()[0] == "glibc":
+            ctypes.CDLL(None).malloc_trim(0)
 
 
 def _sizes(paths: Sequence[Path]) -> list[int | None]:

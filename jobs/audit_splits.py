@@ -9,7 +9,7 @@ from ..cluster.svms import Trial
 from ..corpus import InputError, labels
 from ..corpus.columns import key
 from ..corpus.roster import Roster
-from .evaluation.split import deal_evenly, fold_of
+from .evaluation.split import check_folds, deal_evenly, fold_of
 from .ngram_counts import NgramCounts
 from .options import AuditOptions
 
@@ -36,8 +36,7 @@ def plan(counts: NgramCounts, roster: Roster, values: np.ndarray | None, options
     by_author, is_clean = fold_of(roster.ids, n_folds, options.seed)[units.authors], roster.used[units.rows]
     at_random, everything = np.empty_like(by_author), np.ones_like(is_clean)
     at_random[counts.order] = rng.permutation(len(by_author)) % n_folds
-    if not np.ptp(by_author[is_clean]):
-        raise InputError("There is too little to learn from: all the authors fall in one fold. More are needed.")
+    check_folds(by_author[is_clean])
     if len(np.unique(units.authors)) == len(by_author):  # folds of authors are then random folds of documents
         at_random = by_author
     found = {

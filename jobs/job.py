@@ -1,8 +1,10 @@
 """What every job does around its method: claim its folder, reach its workers, plan its input, and resume."""
 
 import contextlib
+import errno
 import hashlib
 import math
+import os
 import shutil
 import tempfile
 import time
@@ -49,6 +51,10 @@ class How:
     scheduler: Any = None
     progress: Progress | None = None
     readings: "Readings | None" = None  # a study's, which its runs share
+
+    def __post_init__(self) -> None:
+        if not self.gather and self.output is None:
+            raise InputError("gather=False leaves the tables to the files, so it needs an output.")
 
     @classmethod
     def taken_from(cls, settings: dict[str, Any]) -> "How":
@@ -148,3 +154,8 @@ def open_job(
             if runner.checkpoints and not isinstance(error, ClusterError):  # they would lead to the same error
                 shutil.rmtree(runner.checkpoints.folder, ignore_errors=True)
             raise
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+                raise
+            problem = f"{os.strerror(error.errno)} in {workspace.path.parent}. Make room, and run the same command."
+            raise OSError(error.errno, problem) from error

@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ..cluster.runner import Runner
 from ..cluster.svms import Trial
-from ..corpus import InputError
 from ..corpus.columns import Request
 from ..corpus.sources import Sources
 from ..kernels.calibration import Calibration
@@ -23,7 +23,7 @@ from ..kernels.points import crosstab
 from . import likeness, runs
 from .assignments import Assigner, author_means
 from .evaluation.scores import accuracy, class_means, reliability
-from .evaluation.split import fold_of
+from .evaluation.split import check_folds, fold_of
 from .job import How, open_job
 from .ngram_counts import NgramCounts, settled
 from .ngrams_model import NgramsModel
@@ -105,8 +105,7 @@ def run(
 
 def _cross_validate(runner: Runner, counts: NgramCounts, folds: np.ndarray) -> tuple[np.ndarray, SparseSVM]:
     """Each unit's margins from a model that did not meet its author, and the model of the whole input."""
-    if len(present := np.unique(folds[folds != _TEST]).tolist()) < 2:
-        raise InputError("There is too little to learn from: all the authors fall in one fold. More are needed.")
+    check_folds(present := np.unique(folds[folds != _TEST]))
     trials = [
         Trial(counts.labels, ~np.isin(folds, [fold, _TEST]), folds == fold, is_saved=fold == _TEST)
         for fold in (_TEST, *present)
@@ -155,6 +154,8 @@ def _strongest(model: NgramsModel, spread: np.ndarray) -> pa.Table:
     for name, own, uses in zip(model.classes, weights.T, spread, strict=True):
         for symbol, is_kind in (("word", symbols), ("char", ~symbols)):
             listed = np.flatnonzero(is_kind & (uses >= _LISTED_ROWS) & (own > 0))
+            listed = listed[own[listed] >= np.sort(own[listed])[-_LISTED:].min(initial=np.inf)]
+            listed = listed[pc.sort_indices(ngrams.take(listed))]  # their columns follow the partitions
             top = listed[np.argsort(-own[listed], kind="stable")[:_LISTED]]
             columns = {"class": [name] * len(top), "kind": [symbol] * len(top)}
             tables.append(

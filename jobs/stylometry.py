@@ -30,7 +30,7 @@ from ..kernels.style.features import Style
 from ..kernels.style.tagging import CLASS_OF, Tagger, tags_in
 from . import activity, likeness, runs
 from .assignments import Assigner
-from .evaluation.split import fold_of
+from .evaluation.split import check_folds, fold_of
 from .job import How, open_job
 from .options import StylometryOptions
 from .report.stylometry import render
@@ -160,8 +160,7 @@ def _classify(
 ) -> tuple[np.ndarray, dict[str, Any], StylometryModel]:
     """A scored author has the headline's answer. The saved model, the commonest winner, answers the rest."""
     subsets, options = family_subsets(measures.features), authors.options
-    if len(np.unique(authors.folds)) < 2:
-        raise InputError(f"All {len(authors.folds)} authors fall in one fold. More are needed.")
+    check_folds(authors.folds)
     with runner.stage("models") as stage:
         outcomes = run_grid(runner, stage, authors, list(subsets.values()))
     with runner.stage("assign") as stage:

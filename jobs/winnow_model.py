@@ -76,7 +76,7 @@ class WinnowModel(SavedModel):
         if len(self.classes) < 2:
             raise InputError("The model has met fewer than two classes. Resume its stream with more labelled lines.")
         with runner.stage("features") as stage:
-            parts, _ = streams.count_ngrams(runner, stage, corpus, self.vocabulary)
+            parts = streams.count_ngrams(runner, stage, corpus, self.vocabulary)
         with runner.stage("assign", "numba"):
             return self.assignments(Assigner(runner, corpus, roster), streams.score(runner, self.learner, parts))
 

@@ -1,9 +1,11 @@
 """Against a scheduler and workers that run as separate processes."""
 
+import asyncio
 import contextlib
 import gzip
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import distributed
 import pyarrow.csv
@@ -125,6 +127,21 @@ def test_gpu_tasks_go_only_to_workers_that_report_one(client):
     ):
         places = runner.compute([delayed(lambda _: distributed.get_worker().address)(n) for n in range(20)])
         assert (set(places), runner.workers.memory_per_task) == ({address}, 1 << 28)
+
+
+def test_a_crowded_worker_returns_its_freed_memory(client, inputs):
+    async def releases(dask_worker):
+        calls, limit = [], dask_worker.memory_manager.memory_limit
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(dask_worker.monitor, "get_process_memory", lambda: int(0.61 * limit))
+            patch.setattr(
+                pyarrow, "default_memory_pool", lambda: SimpleNamespace(release_unused=lambda: calls.append(1))
+            )
+            await asyncio.sleep(0.7)
+        return len(calls)
+
+    inspect.run(inputs / "posts.parquet", scheduler=client)
+    assert min(client.run(releases).values()) > 0
 
 
 def test_workers_that_stay_paused_end_the_run(client, inputs, monkeypatch):

@@ -1,4 +1,5 @@
 import csv
+import errno
 import json
 import re
 import shutil
@@ -38,11 +39,11 @@ def test_a_users_file_with_one_of_our_names_is_left_alone(corpus, quick, tmp_pat
 
 def test_a_failure_while_writing_leaves_the_earlier_run_whole(corpus, quick, study, tmp_path, monkeypatch):
     def full_disk(*_, **__):
-        raise OSError("No space left on device")
+        raise OSError(errno.ENOSPC, "Error writing bytes")
 
     folder = shutil.copytree(study[1], tmp_path / "run")
     monkeypatch.setattr(runs.pq, "ParquetWriter", full_disk)
-    with pytest.raises(OSError, match="No space"):
+    with pytest.raises(OSError, match=f"No space left on device in {folder}"):
         lexicon.run(corpus, output=folder, overwrite=True, ratio=2, **quick)
     assert contents(folder) == contents(study[1])
 
@@ -70,6 +71,11 @@ def test_labels_stay_text_in_the_report_and_the_spreadsheet(corpus, quick, tmp_p
     } <= set(texts)
     assert not re.search(r'="-?(nan|inf)', html)
     assert corpus["text"][0].as_py() not in html
+
+
+def test_tables_that_would_be_neither_written_nor_returned_are_refused(corpus, quick):
+    with pytest.raises(InputError, match="needs an output"):
+        lexicon.run(corpus, gather=False, **quick)
 
 
 def test_a_model_and_a_corpus_stored_in_format_1_still_open():

@@ -5,6 +5,7 @@ import heapq
 import numpy as np
 import pyarrow as pa
 
+from ...corpus import InputError
 from ...kernels.counting import hash_each
 
 
@@ -16,6 +17,11 @@ def held_out(ids: pa.Array, share: float, seed: int) -> np.ndarray:
 def fold_of(ids: pa.Array, n_folds: int, seed: int) -> np.ndarray:
     """Each author's fold, decided in the same way."""
     return (_lots(ids, seed) * n_folds).astype(np.int64)
+
+
+def check_folds(folds: np.ndarray) -> None:
+    if len(np.unique(folds)) < 2:
+        raise InputError("There is too little to learn from: all the authors fall in one fold. More are needed.")
 
 
 def deal_evenly(groups: np.ndarray, n_folds: int) -> np.ndarray:
