@@ -1,4 +1,5 @@
 import dataclasses
+import importlib.util
 import inspect
 import json
 import re
@@ -159,3 +160,16 @@ def test_titles_on_standard_input(tmp_path):
     lines = "Jaguar sports car\nUsed sports car, cheap\nBig cat facts\nThe jaguar is a big cat\n"
     done = subprocess.run(command, cwd=tmp_path, input=lines, capture_output=True, text=True, check=True)
     assert (done.stdout.count("50.0%"), "sports car" in done.stdout) == (2, True)
+
+
+def test_a_command_starts_without_pandas_which_can_still_be_used_afterwards():
+    script = """
+import sys
+from sociolect.jobs.cli.startup import load_lightly
+load_lightly()
+import pyarrow
+cells = pyarrow.array([1, 2])
+print({"pandas", "scipy.linalg"} & set(sys.modules), cells.to_pandas().sum())
+"""
+    printed = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+    assert printed == "set() 3\n" or (importlib.util.find_spec("cudf") and printed.endswith(" 3\n"))

@@ -24,6 +24,7 @@ from ..options import (
 from . import display
 from . import parameters as p
 from .parameters import option
+from .startup import load_lightly
 
 app = typer.Typer(
     help="Find what sets groups of authors apart, and how far the finding holds. Start with: sociolect demo",
@@ -34,6 +35,7 @@ app = typer.Typer(
 
 
 def _run(job: str, given: dict[str, Any]) -> Any:
+    load_lightly()
     unshown = {} if job in ("inspect", "convert") else {"gather": False}
     with display.progress() as progress:
         return importlib.import_module(f"..{job}", __package__).run(**given, **unshown, progress=progress)
