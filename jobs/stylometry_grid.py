@@ -14,7 +14,7 @@ from ..kernels.dense import GPU_ROWS, Linear, Scaler, ridge_answers
 from ..kernels.engines import Backend, use_gpu
 from ..kernels.forest import Forest
 from ..kernels.mlp import MLP
-from ..kernels.svm import KernelSVM, fit_linear
+from ..kernels.svm import GRAM_ROWS, KernelSVM, fit_linear
 from .options import StylometryOptions
 
 Kind = tuple[str, str]  # a model and its variant
@@ -26,7 +26,7 @@ KINDS: dict[Kind, Any] = {
 }
 Classifier = KernelSVM | Linear | MLP | Forest
 
-_ENGINES = {"svm": ("scikit-learn", "cuml"), "mlp": ("numpy", "cupy"), "forest": ("numba", "cuml")}
+_ENGINES = {"mlp": ("numpy", "cupy"), "forest": ("numba", "cuml")}
 _GROUPS, _INNER_ROWS = 5, 4000
 
 
@@ -92,11 +92,11 @@ def fit(authors: Authors, kind: Kind, rows: np.ndarray, backend: Backend) -> tup
     if labels.min() == labels.max():
         return scaler, Linear.of(np.zeros((len(scaler.means), 1)), np.zeros(1), labels[:1], authors.n_classes), "numpy"
     given = scaler.scaled(authors.features[rows]), labels, authors.n_classes, gpu
-    if kind[0] == "svm":
-        model = KernelSVM.fit(*given) if KINDS[kind] is KernelSVM else fit_linear(*given)
-    else:
-        model = KINDS[kind].fit(*given, options.seed)
-    return scaler, model, _ENGINES[kind[0]][gpu]
+    if KINDS[kind] is Linear:
+        return scaler, fit_linear(*given), "cuml" if gpu else "scipy"
+    if KINDS[kind] is KernelSVM:
+        return scaler, KernelSVM.fit(*given), "cuml" if gpu else "numba" if len(rows) <= GRAM_ROWS else "scikit-learn"
+    return scaler, KINDS[kind].fit(*given, options.seed), _ENGINES[kind[0]][gpu]
 
 
 def run_grid(runner: Runner, stage: Stage, authors: Authors, subsets: list[np.ndarray]) -> Outcomes:

@@ -32,6 +32,21 @@ def test_the_rbf_svm_equals_scikit_learns(problem, backend, gram_rows, monkeypat
     np.testing.assert_allclose(ours.decision_function(probes), theirs.decision_function(probes), atol=0.01)
 
 
+@pytest.mark.parametrize("c", [0.001, 1, 300])
+@pytest.mark.parametrize("seed", range(4))
+def test_both_svms_equal_scikit_learns_on_repeated_lopsided_and_unscaled_rows(seed, c):
+    rng = np.random.default_rng(seed)
+    rows = rng.integers(4, size=(150, 1 + seed)) * rng.choice([1, 30], 1 + seed) + 500.0
+    labels = rows[:, 0] / rows[:, 0].std() + rng.normal(size=150)
+    labels = labels > np.quantile(labels, 0.85)
+    for ours, theirs in (
+        (SVMClassifier(C=c), SVC(C=c, tol=1e-6, gamma=1 / (rows.shape[1] * rows.var()))),
+        (SVMClassifier("linear", C=c), LinearSVC(C=c, intercept_scaling=1000, tol=1e-12)),
+    ):
+        expected = theirs.fit(rows - rows.mean(0), labels).decision_function(rows - rows.mean(0))
+        np.testing.assert_allclose(ours.fit(rows, labels).decision_function(rows), expected, atol=0.03)
+
+
 def test_the_linear_svm_equals_scikit_learns(problem, backend):
     rows, labels, probes = problem
     ours = SVMClassifier("linear", C=0.01, backend=backend).fit(rows, labels)

@@ -136,7 +136,7 @@ class _DenseClassifier(Classifier):
 
 
 class SVMClassifier(_DenseClassifier):
-    """An SVM for scaled columns, by scikit-learn or cuML. Each class is set against the rest.
+    """An SVM for scaled columns. Each class is set against the rest.
 
     >>> SVMClassifier().fit([[0], [1], [2], [3]], list("aabb")).predict([[0.5], [2.5]]).tolist()
     ['a', 'b']
