@@ -12,7 +12,8 @@ import pyarrow.compute as pc
 
 from .buffers import Strings, as_buffers, contiguous, first_within
 from .characters import PAPER_NGRAMS, Vocabulary
-from .histograms import information
+from .histograms import information, ranked
+from .points import distinct
 from .sparse import tally
 
 Alphabet = Literal["auto", "ascii", "learned"]
@@ -88,15 +89,15 @@ def choose_ngrams(
             merit = uses if labels is None else _gain(level.texts, np.bincount(labels))
             long += _best(characters, level, merit, _CANDIDATES * n_long)
         elif alphabet == "learned":
-            ranked = _best(characters, level, uses, MAX_LEARNED[level.length] + len(PAPER_NGRAMS))
-            ngrams += [ngram for _, ngram, _ in ranked if not ngram.isascii()][: MAX_LEARNED[level.length]]
+            commonest = _best(characters, level, uses, MAX_LEARNED[level.length] + len(PAPER_NGRAMS))
+            ngrams += [ngram for _, ngram, _ in commonest if not ngram.isascii()][: MAX_LEARNED[level.length]]
     return Vocabulary([*ngrams, *(_unlike(sorted(long), n_long) if given is None else given)])
 
 
-def _unlike(ranked: list[_Candidate], count: int) -> list[str]:
+def _unlike(candidates: list[_Candidate], count: int) -> list[str]:
     """The best, but for any that shares a pair and nearly all its texts with a better: a word has many pieces."""
     chosen, uses_by_pair = list[str](), defaultdict[str, list[np.ndarray]](list)
-    for _, ngram, texts in ranked:
+    for _, ngram, texts in candidates:
         if len(chosen) == count:
             break
         pairs = set(map(str.__add__, ngram, ngram[1:]))
@@ -110,15 +111,15 @@ def _unlike(ranked: list[_Candidate], count: int) -> list[str]:
 
 def _levels(characters: str, lengths: np.ndarray, classes: np.ndarray, longest: int) -> Iterator[_Level]:
     """An n-gram is numbered by its last character and the number of the n-gram before that."""
-    codes = np.frombuffer(characters.encode("utf-32-le"), "<u4")
+    letters, codes = ranked(np.frombuffer(characters.encode("utf-32-le"), "<u4"))
     places, ends = np.arange(len(codes)), np.cumsum(lengths)
     left, numbers = np.repeat(ends, lengths) - places, np.zeros(len(codes), np.int64)
     n_classes = classes.max(initial=0) + 1
     for length in range(1, longest + 1):
         fits = left[places] >= length
         places = places[fits]
-        encoded = pa.array(numbers[fits] << 21 | codes[places + length - 1]).dictionary_encode()
-        found, n_ngrams = encoded.indices.to_numpy(), len(encoded.dictionary)
+        keys, found = ranked(numbers[fits] * len(letters) + codes[places + length - 1])
+        n_ngrams = len(keys)
         rows = tally(np.searchsorted(places, np.append(0, ends)), found, np.arange(n_ngrams), np.int32)
         cells = rows.columns.astype(np.int64) * n_classes + np.repeat(classes, np.diff(rows.indptr))
         example = np.empty(n_ngrams, np.int64)
@@ -131,8 +132,9 @@ def _levels(characters: str, lengths: np.ndarray, classes: np.ndarray, longest: 
 
 def _gain(holding: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     gain, shared = np.zeros(len(holding)), np.flatnonzero(holding.sum(1) > 1)
-    table = np.stack([holding[shared], sizes - holding[shared]], axis=1).reshape(-1, len(sizes))
-    gain[shared] = information(table, np.arange(0, len(table) + 1, 2)).gain.round(12)
+    kinds, places = distinct(holding[shared])  # most are rare, and alike
+    table = np.stack([kinds, sizes - kinds], axis=1).reshape(-1, len(sizes))
+    gain[shared] = information(table, np.arange(0, len(table) + 1, 2)).gain.round(12)[places]
     return gain
 
 

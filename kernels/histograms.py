@@ -11,6 +11,7 @@ from numba.extending import register_jitable
 from .sparse import Rows
 
 _TIE = 1e-12
+_TABLE_CELLS = 8  # for each value, up to which a table of all whole numbers beats hashing
 
 
 @dataclass(frozen=True)
@@ -103,6 +104,10 @@ class Bins:
 
 def ranked(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """As `np.unique` with its inverse, but only the distinct values are sorted."""
+    if values.dtype.kind in "iu" and values.min(initial=0) == 0 and values.max(initial=0) < _TABLE_CELLS * len(values):
+        is_held = np.zeros(int(values.max()) + 1, bool)
+        is_held[values] = True
+        return np.flatnonzero(is_held), (np.cumsum(is_held, dtype=np.int32) - 1)[values]
     encoded = pa.array(values).dictionary_encode()
     distinct = encoded.dictionary.to_numpy()
     order = np.argsort(distinct)

@@ -24,7 +24,7 @@ UNLABELLED = -1
 _START = (2.0, 1.0, -1.0, 0.0)
 _FLOOR, _CEILING, _ROUNDING = 2.0**-200, 2.0**200, 1e-12
 _GPU_ENTRIES = 2e10  # models times entries: an estimate of where a launch repays loading RAPIDS
-_THREAD_BYTES = 64 << 20
+_THREAD_BYTES = 4 << 20  # of models at a time, which stay in the cache
 
 
 @dataclass(frozen=True)

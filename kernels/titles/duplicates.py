@@ -10,7 +10,8 @@ from ..counting import WordCounts, count_words, hash_each
 from ..style.spelling import matches
 
 _TELLING_TERMS = 4  # unrelated pages may well share a title with fewer, or differ by one word
-_SITE = r"^((?:\S+\s+){4,}\S+)\s+[-–—|]\s+(?:The\s+)?(?:[^\s\d]+\s+)?[^\s\d]+\s*$"
+_DASH = r"\s+[-–—|]\s+"
+_SITE = r"^((?:\S+\s+){4,}\S+)" + _DASH + r"(?:The\s+)?(?:[^\s\d]+\s+)?[^\s\d]+\s*$"
 _MATTERS = r"^(?:no|not|never|non|nicht|kein|keine|pas|não|niet|не|لا|لم|لن)$|n't$|\d"  # as the one more word
 
 
@@ -19,8 +20,9 @@ def entries_of(titles: pa.Array, snippets: pa.Array, n_terms: np.ndarray) -> np.
 
     `n_terms` is how many of each title's words say something. With too few, the snippets must agree as well.
     """
-    has_site = pa.array(n_terms > _TELLING_TERMS)
-    counts = count_words(pc.if_else(has_site, pc.replace_substring_regex(titles, _SITE, r"\1"), titles))
+    may_have_site = pc.and_(pc.match_substring_regex(titles, _DASH), n_terms > _TELLING_TERMS)
+    shortened = pc.replace_substring_regex(titles.filter(may_have_site), _SITE, r"\1")
+    counts = count_words(pc.replace_with_mask(titles, may_have_site, shortened))
     (hashes, keys), is_telling = _hashed(counts), n_terms >= _TELLING_TERMS
     keys[~is_telling] += _hashed(count_words(snippets.filter(~is_telling)))[1] * np.uint64(3)
     distinct, entries = np.unique(keys, return_inverse=True)
