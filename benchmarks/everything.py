@@ -1,6 +1,7 @@
 """Time every job and estimator beside a peer, on untuned inputs: python benchmarks/everything.py [NAME...]"""
 
 import argparse
+import math
 import sys
 import tempfile
 from pathlib import Path
@@ -23,6 +24,7 @@ JOBS = {
     "inspect": {},
     "convert": {},
 }
+PEER_SECONDS = 70  # after which one is stopped
 INPUTS = {"colors": "profiles", "titles": "titles"}
 
 
@@ -45,34 +47,41 @@ def job_commands(name, folder, size):
     )
 
 
+def lead(ours, theirs):
+    return f"{theirs / ours:.1f}x" if theirs < math.inf else f"over {PEER_SECONDS / ours:.1f}x"
+
+
 def time_job(name, folder):
     with tempfile.TemporaryDirectory() as empty:
         cells = [f"{measure(job_commands(name, folder, 'small')[0], NUMBA_CACHE_DIR=empty)[0]:.1f}"]
     measure(job_commands(name, folder, "small")[0])
-    for size in ("small", "large"):
+    peaks = []
+    for size in untuned.SIZES:
         typed, called, peer = job_commands(name, folder, size)
-        (seconds, peak), other = measure(typed), measure(called)[0]
-        theirs = peer and measure(peer, PYTHONWARNINGS="ignore")[0]
-        cells += [f"{seconds:.1f}, {other:.1f}", f"{theirs / seconds:.1f}x" if peer else ""]
-    seconds, tenfold = measure(job_commands(name, folder, "tenfold")[0])
-    return [*cells, f"{seconds:.0f}", f"{peak:.1f}, {tenfold:.1f}"]
+        seconds, peak = measure(typed)
+        has_peer = peer and (name != "predict" or Path(peer[-1]).exists())  # its peer's training may have been stopped
+        cells.append(f"{seconds:.1f}" + ("" if size == "tenfold" else f", {measure(called)[0]:.1f}"))
+        cells.append(lead(seconds, measure(peer, PEER_SECONDS, PYTHONWARNINGS="ignore")[0]) if has_peer else "")
+        peaks.append(f"{peak:.1f}")
+    return [*cells, ", ".join(peaks[1:])]
 
 
 def time_estimator(name, folder):
-    def run(side, size, **environment):
+    def run(side, size, limit=math.inf, **environment):
         command = [sys.executable, HERE / "estimator_peers.py", name, side, folder, size]
-        return *measure(command, PYTHONWARNINGS="ignore", **environment), float(Path(folder, "warm").read_text())
+        seconds, peak = measure(command, limit, PYTHONWARNINGS="ignore", **environment)
+        return seconds, peak, float(Path(folder, "warm").read_text())
 
     with tempfile.TemporaryDirectory() as empty:
         cells = [f"{run('ours', 'small', NUMBA_CACHE_DIR=empty)[0]:.1f}"]
-    for size in ("small", "large"):
-        (seconds, peak, warm), theirs = run("ours", size), CASES[name][2] and run("peer", size)
-        cells += [
-            f"{seconds:.1f}, {warm:.3f}",
-            f"{theirs[0] / seconds:.1f}x, {theirs[2] / warm:.1f}x" if theirs else "",
-        ]
-    _, tenfold, warm = run("ours", "tenfold")
-    return [*cells, f"{warm:.2f}", f"{peak:.1f}, {tenfold:.1f}"]
+    run("ours", "small")
+    peaks = []
+    for size in untuned.SIZES:
+        (seconds, peak, warm), theirs = run("ours", size), CASES[name][2] and run("peer", size, PEER_SECONDS)
+        leads = [lead(seconds, theirs[0]), *[lead(warm, theirs[2])] * (theirs[0] < math.inf)] if theirs else []
+        cells += [f"{seconds:.1f}, {warm:.2g}", ", ".join(leads)]
+        peaks.append(f"{peak:.1f}")
+    return [*cells, ", ".join(peaks[1:])]
 
 
 if __name__ == "__main__":
@@ -80,7 +89,7 @@ if __name__ == "__main__":
     parser.add_argument("names", nargs="*", help="jobs or estimators; `predict` needs `ngrams` before it")
     with tempfile.TemporaryDirectory() as scratch:
         untuned.write(Path(scratch))
-        print("| | First run | Small | Lead | Large | Lead | Tenfold | Peak GB |\n|---" + "|--:" * 7 + "|")
+        print("| | First run | Small | Lead | Large | Lead | Tenfold | Lead | Peak GB |\n|---" + "|--:" * 8 + "|")
         for name in parser.parse_args().names or [*JOBS, *CASES]:
             cells = (time_job if name in JOBS else time_estimator)(name, scratch)
             print(f"| `{name}` | {' | '.join(cells)} |", flush=True)

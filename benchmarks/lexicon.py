@@ -6,6 +6,7 @@ Commands take turns, so that a slow spell of the machine falls on all of them. N
 import argparse
 import contextlib
 import itertools
+import math
 import os
 import statistics
 import subprocess
@@ -33,13 +34,17 @@ def timed(work):
     return statistics.median(seconds)
 
 
-def measure(command, **environment):
-    """Seconds, and the peak gigabytes of the process and its children together."""
+def measure(command, limit=math.inf, **environment):
+    """Seconds, and the peak gigabytes of the process and its children together. At `limit` seconds it is killed."""
     started, peak = time.perf_counter(), 0
     process = psutil.Popen(command, stdout=subprocess.DEVNULL, env=ENVIRONMENT | environment)
     for tick in itertools.count():
         if process.poll() is not None:
             break
+        if time.perf_counter() - started > limit:
+            for own in [*process.children(recursive=True), process]:
+                own.kill()
+            return math.inf, peak / 1e9
         if tick % 20 == 0:
             with contextlib.suppress(psutil.Error):
                 peak = max(peak, sum(p.memory_info().rss for p in [process, *process.children(recursive=True)]))
