@@ -4,16 +4,22 @@ Needs a GPU, the `cu12` or `cu13` extra, and the `test` extra. Times are warm an
 """
 
 import argparse
+import importlib
 import itertools
+import shutil
 import subprocess
 import sys
+import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import pyarrow.parquet as pq
+import untuned
 from dask.system import CPU_COUNT
+from everything import JOBS, job_commands
+from lexicon import measure
 from sklearn.datasets import make_classification
 from sklearn.preprocessing import scale
 from sklearn.svm import SVC
@@ -129,6 +135,32 @@ def rbf_svm():
     return abs(gpu - cpu) <= 0.005
 
 
+def gpu_tests(*prefix):
+    command = [*prefix, sys.executable, "-m", "pytest", "-q", "-m", "gpu", "-o", "faulthandler_timeout=0"]
+    return subprocess.run(command, cwd=Path(__file__).parent.parent).returncode == 0
+
+
+def sanitized():
+    """CuPy names a kernel after its entry function, so the filter leaves out the libraries' own."""
+    if not shutil.which("compute-sanitizer"):
+        print("compute-sanitizer, which comes with the CUDA toolkit, is not on the PATH.")
+        return False
+    names = [entry.__name__ for entry, *_ in importlib.import_module("sociolect.kernels.gpu_kernels")._SHARED.values()]
+    options = "--error-exitcode", "1", "--kernel-name", f"regex={'|'.join(names)}"
+    return all(gpu_tests("compute-sanitizer", "--tool", tool, *options) for tool in ("memcheck", "synccheck"))
+
+
+def choices(backends=("auto", "cpu", "gpu")):
+    """Whole commands with their start-up, which is what `auto` must weigh."""
+    with tempfile.TemporaryDirectory() as folder:
+        untuned.write(Path(folder))
+        for name, size in itertools.product(list(JOBS)[:6], untuned.SIZES):
+            command = job_commands(name, folder, size)[0]
+            seconds = {own: min(measure([*command, "--backend", own])[0] for _ in range(2)) for own in backends}
+            verdict = "auto is the SLOWER choice" * (seconds["auto"] > 1.1 * min(seconds.values()))
+            print(name, size, {own: round(value, 1) for own, value in seconds.items()}, verdict, flush=True)
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", help="what `sociolect convert` wrote")
@@ -138,7 +170,7 @@ if __name__ == "__main__":
         sys.exit(f"Nothing was checked, because {problem}.")
     machine = doctor.run()
     print(machine["gpus"], machine["cores"], "cores", machine["versions"])
-    tests = subprocess.run([sys.executable, "-m", "pytest", "-q", "-m", "gpu"], cwd=Path(__file__).parent.parent)
-    checks = [tests.returncode == 0, counting(arguments.corpus), characters(arguments.corpus), profiles(), rbf_svm()]
+    checks = [gpu_tests(), sanitized(), counting(arguments.corpus), characters(arguments.corpus), profiles(), rbf_svm()]
     checks += [check(arguments.corpus, arguments.label) for check in (sweep, grid)]
-    sys.exit(0 if all(checks) else "A GPU path disagrees with the CPU.")
+    choices()
+    sys.exit(0 if all(checks) else "A GPU path disagrees with the CPU, or could not be checked.")

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from scipy.special import bdtrc
 
 from ..cluster.runner import Runner
 from ..corpus import InputError
@@ -83,8 +84,6 @@ def features(runner: Runner, counts: NgramCounts, chosen: np.ndarray, classes: l
     owners, found = np.nonzero(documents >= _LEAST_COVER * sizes)
     uses, size = documents[owners, found], sizes[owners, 0]
     share, rest = uses / size, (documents[:, found].sum(0) - uses) / (sizes.sum() - size)
-
-    from scipy.special import bdtrc
 
     writers = authors[owners, found]
     by_chance = bdtrc(writers - 1, authors[:, found].sum(0), chance[owners]) * documents.size

@@ -13,6 +13,8 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import pyarrow as pa
+
 from ..cluster.checkpoints import Checkpoints
 from ..cluster.partitions import Counted, Keep, count_corpus
 from ..cluster.runner import Progress, Runner, log, open_runner
@@ -70,7 +72,8 @@ class Job:
     plans: dict[str, Plan]
     folder: RunFolder | None = None
     how: How = How()
-    fingerprints: dict[str, str] = field(default_factory=dict)
+    digests: dict[str, str] = field(default_factory=dict)  # of the other files that were given
+    rows: dict[str, pa.Table] = field(default_factory=dict)  # of each corpus that has been read
 
     def read(self, role: str, keep: Keep) -> Counted:
         stage = "count" if role == "inputs" else f"count {role}"
@@ -78,7 +81,7 @@ class Job:
             corpus = self.how.readings.read(self.runner, self.sources[role], self.requests[role], stage, keep)
         else:
             corpus = count_corpus(self.runner, self.plans[role].pieces, stage, keep)
-        self.fingerprints[role] = fingerprint(corpus.rows)
+        self.rows[role] = corpus.rows
         return corpus
 
     def n_bytes(self, role: str) -> int:
@@ -87,7 +90,8 @@ class Job:
     def finish(self, options: Mapping[str, Any], **findings: Any) -> dict[str, Any]:
         """The summary."""
         given = {role: names_of(sources) for role, sources in self.sources.items()} | dict(options)
-        return runs.summarise(self.name, given, self.runner, **findings, fingerprints=self.fingerprints)
+        fingerprints = self.digests | {role: fingerprint(rows) for role, rows in self.rows.items()}
+        return runs.summarise(self.name, given, self.runner, **findings, fingerprints=fingerprints)
 
     def write(self, names: Sequence[str], contents: Sequence[Any], summary: dict[str, Any]) -> list[Any]:
         """If there is a folder. A content of None makes no file. Returns the workers' tables, for the result."""

@@ -4,7 +4,7 @@ import functools
 import importlib
 import json
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from types import ModuleType
@@ -20,7 +20,7 @@ from ..corpus.errors import some
 from ..corpus.selection import as_list
 from ..corpus.sources import local_paths, names_of
 from . import runs
-from .folders import open_folder
+from .folders import RunFolder, open_folder
 from .job import How
 from .report.study import render
 from .study_file import Run, read_study
@@ -59,9 +59,7 @@ def run(
         assert folder is not None
         done = _run_all(wanted, how, runner, folder.workspace, Path(scratch))
         listed: list[dict[str, Any]] = [{"name": own.name, "job": own.job, "varied": own.varied} for own in wanted]
-        earlier = [own for own in _published(folder.path) if only and own["name"] not in done]
-        saved = folder.workspace.path.glob(f"*/{FINISHED}*")
-        spared = [path.parent for path in saved if only and path.name.removeprefix(FINISHED) not in done]
+        earlier, spared = _left_aside(folder, done) if only else ([], [])
         listed, done = earlier + listed, {own["name"]: folder.path / own["name"] for own in earlier} | done
         found = {own["name"]: runs.read_json(done[own["name"]] / runs.SUMMARY) for own in listed}
         scores = [{"run": name, "job": own["job"]} | score for name, own in found.items() for score in own["scores"]]
@@ -82,14 +80,16 @@ def run(
     return Result(summary, table, found)
 
 
-def _published(folder: Path) -> list[dict[str, Any]]:
-    """The runs of an earlier study there."""
-    listed = runs.read_json(folder / runs.SUMMARY).get("runs", []) if (folder / runs.SUMMARY).exists() else []
-    return [
-        own
-        for own in listed
-        if own["name"] == Path(own["name"]).name and (folder / own["name"] / runs.SUMMARY).exists()
-    ]
+def _left_aside(folder: RunFolder, done: Collection[str]) -> tuple[list[dict[str, Any]], list[Path]]:
+    """The other runs that `--only` keeps: those of an earlier study there, and those that an attempt finished."""
+    path = folder.path / runs.SUMMARY
+    listed = runs.read_json(path).get("runs", []) if path.exists() else []
+    names = {own["name"] for own in listed if own["name"] == Path(own["name"]).name} - set(done)
+    saved = folder.workspace.path.glob(f"*/{FINISHED}*")
+    return (
+        [own for own in listed if own["name"] in names and (folder.path / own["name"] / runs.SUMMARY).exists()],
+        [own.parent for own in saved if own.name.removeprefix(FINISHED) not in done],
+    )
 
 
 def _chosen(study: Path, data: runs.Folder | None, only: list[str]) -> list[Run]:

@@ -87,14 +87,15 @@ class Outcomes:
 def fit(authors: Authors, kind: Kind, rows: np.ndarray, backend: Backend) -> tuple[Scaler, Classifier, str]:
     """Also returns the engine."""
     options, scaler = authors.options, Scaler.fit(authors.features[rows])
-    rows = rows[: options.svm_rows or None] if KINDS[kind] is KernelSVM else rows
-    labels, gpu = authors.labels[rows], use_gpu(backend, len(rows) >= GPU_ROWS)
+    is_rbf = KINDS[kind] is KernelSVM
+    rows = rows[: options.svm_rows or None] if is_rbf else rows
+    labels, gpu = authors.labels[rows], use_gpu(backend, len(rows) > (GRAM_ROWS if is_rbf else GPU_ROWS))
     if labels.min() == labels.max():
         return scaler, Linear.of(np.zeros((len(scaler.means), 1)), np.zeros(1), labels[:1], authors.n_classes), "numpy"
     given = scaler.scaled(authors.features[rows]), labels, authors.n_classes, gpu
     if KINDS[kind] is Linear:
         return scaler, fit_linear(*given), "cuml" if gpu else "scipy"
-    if KINDS[kind] is KernelSVM:
+    if is_rbf:
         return scaler, KernelSVM.fit(*given), "cuml" if gpu else "numba" if len(rows) <= GRAM_ROWS else "scikit-learn"
     return scaler, KINDS[kind].fit(*given, options.seed), _ENGINES[kind[0]][gpu]
 

@@ -12,7 +12,7 @@ from cupyx import jit
 
 from . import characters, relief, specht, winnow, words
 from .ngrams import svm
-from .sparse import Rows
+from .sparse import Rows, tally_at_once
 
 THREADS, _WARP = 128, 32
 
@@ -140,10 +140,7 @@ def count_ngrams(text: np.ndarray, offsets: np.ndarray, trie: np.ndarray, width:
     places = cupy.cumsum(places)
     firsts, found = places[bounds], cupy.empty(int(places[-1]) + 1, np.uint16)
     kernel("match")[n_rows, THREADS](bytes_, bounds, nodes, found, places, np.True_)
-    rows = cupy.searchsorted(firsts, cupy.arange(len(found) - 1), side="right") - 1
-    cells, counts = cupy.unique(rows * width + found[:-1], return_counts=True)
-    indptr = cupy.searchsorted(cells, cupy.arange(n_rows + 1) * width)
-    return Rows(indptr.get(), (cells % width).astype(np.uint16).get(), counts.astype(np.uint32).get())
+    return tally_at_once(cupy, firsts[:-1], firsts[1:], found, width).narrowed()
 
 
 def read_streams(*arrays: Any) -> None:

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from types import ModuleType
 
 import numpy as np
 from numba import njit
 
 from .buffers import scratch
+from .engines import to_host
 
 
 @dataclass(frozen=True)
@@ -103,6 +105,16 @@ def tally_spans(starts: np.ndarray, stops: np.ndarray, tokens: np.ndarray, width
     members, bounds = np.arange(0, 2 * len(starts), 2), np.arange(len(starts) + 1)
     indptr, targets = np.stack([starts, stops], axis=1).ravel(), np.arange(width, dtype=np.int32)
     return _add_up(indptr, tokens, None, targets, np.dtype(np.int32), (members, bounds), int((stops - starts).sum()))
+
+
+def tally_at_once(xp: ModuleType, starts: np.ndarray, stops: np.ndarray, tokens: np.ndarray, width: int) -> Rows:
+    """`tally_spans` for a GPU."""
+    ends = xp.cumsum(stops - starts)
+    steps = xp.arange(int(ends[-1]) if len(ends) else 0)
+    spans = xp.searchsorted(ends, steps, side="right")
+    cells, counts = xp.unique(spans * width + tokens[steps + (stops - ends)[spans]], return_counts=True)
+    indptr = xp.searchsorted(cells, xp.arange(len(starts) + 1) * width)
+    return Rows(to_host(indptr), to_host((cells % width).astype(np.int32)), to_host(counts.astype(np.int32)))
 
 
 def transpose(parts: Sequence[tuple[Rows, np.ndarray]], n_columns: int) -> Rows:

@@ -18,11 +18,11 @@ from sociolect.jobs import ngrams, predict
 from sociolect.kernels import NgramVectorizer
 from sociolect.kernels.calibration import Calibration
 from sociolect.kernels.estimators.shared import as_rows
-from sociolect.kernels.ngrams import counting, sorting, svm
+from sociolect.kernels.ngrams import sorting, svm
 from sociolect.kernels.ngrams.blocks import Blocks
 from sociolect.kernels.ngrams.recipe import Recipe
 from sociolect.kernels.shards import Sharded
-from sociolect.kernels.sparse import tally_spans
+from sociolect.kernels.sparse import tally_at_once, tally_spans
 
 from .reference import awkward_texts, kind
 
@@ -69,7 +69,7 @@ def test_the_array_code_for_a_gpu_sorts_and_counts_on_numpy_as_the_loops_do():
     sorting.sort_further(codes, 30, places, shares, 1, 5)
     assert (places.tolist(), shares.tolist()) == (at_once[0].tolist(), at_once[1].tolist())
     spans = np.array([0, 0, 90]), np.array([40, 7, 300]), (places >> 32).astype(np.int32), 3
-    assert (counting.tally_at_once(np, *spans).dense(3) == tally_spans(*spans).dense(3)).all()
+    assert (tally_at_once(np, *spans).dense(3) == tally_spans(*spans).dense(3)).all()
 
 
 def test_weights_equal_tfidf_vectorizers(posts):

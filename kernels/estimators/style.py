@@ -129,7 +129,7 @@ class _DenseClassifier(Classifier):
         return validate_data(self, X, reset=reset, dtype=[np.float64, np.float32])
 
     def _on_gpu(self, rows: np.ndarray) -> bool:
-        return use_gpu(self.backend, len(rows) >= dense.GPU_ROWS)
+        return use_gpu(self.backend, len(rows) > dense.GPU_ROWS)
 
     def _scores(self, rows: np.ndarray) -> np.ndarray:
         return self.model_.scores(rows)
@@ -164,7 +164,8 @@ class SVMClassifier(_DenseClassifier):
     def _fit(self, rows: np.ndarray, labels: np.ndarray, n_classes: int) -> svm.KernelSVM | dense.Linear:
         if self.kernel == "linear":
             return svm.fit_linear(rows, labels, n_classes, self._on_gpu(rows), self.C or svm.LINEAR_C)
-        return svm.KernelSVM.fit(rows, labels, n_classes, self._on_gpu(rows), self.C or svm.RBF_C, self.gamma)
+        gpu = use_gpu(self.backend, len(rows) > svm.GRAM_ROWS)
+        return svm.KernelSVM.fit(rows, labels, n_classes, gpu, self.C or svm.RBF_C, self.gamma)
 
     def _scores(self, rows: np.ndarray) -> np.ndarray:
         return self.model_.scores(rows) if self.kernel == "linear" else self.model_.scores(rows, self._on_gpu(rows))

@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 from ..buffers import Strings
 from ..counting import WordCounts
 from ..engines import array_module, exclusive, to_host
-from ..sparse import Rows, tally_spans, transpose
+from ..sparse import Rows, tally_at_once, tally_spans, transpose
 from . import sorting
 from .symbols import Symbols
 
@@ -96,13 +96,3 @@ class Analyzer:
         firsts, lengths = to_host(places[starts].astype(np.uint32))[kept], to_host(lengths)[kept]
         whole = symbols.are_whole(firsts, lengths)
         return _Found(symbols.spell(firsts[whole], lengths[whole]), uses, kept[whole])
-
-
-def tally_at_once(xp: ModuleType, starts: np.ndarray, stops: np.ndarray, tokens: np.ndarray, width: int) -> Rows:
-    """`tally_spans` for a GPU."""
-    ends = xp.cumsum(stops - starts)
-    steps = xp.arange(int(ends[-1]) if len(ends) else 0)
-    spans = xp.searchsorted(ends, steps, side="right")
-    cells, counts = xp.unique(spans * width + tokens[steps + (stops - ends)[spans]], return_counts=True)
-    indptr = xp.searchsorted(cells, xp.arange(len(starts) + 1) * width)
-    return Rows(to_host(indptr), to_host((cells % width).astype(np.int32)), to_host(counts.astype(np.int32)))
