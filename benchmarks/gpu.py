@@ -4,7 +4,6 @@ Needs a GPU, the `cu12` or `cu13` extra, and the `test` extra. Times are warm an
 """
 
 import argparse
-import importlib
 import itertools
 import shutil
 import subprocess
@@ -141,12 +140,10 @@ def gpu_tests(*prefix):
 
 
 def sanitized():
-    """CuPy names a kernel after its entry function, so the filter leaves out the libraries' own."""
     if not shutil.which("compute-sanitizer"):
         print("compute-sanitizer, which comes with the CUDA toolkit, is not on the PATH.")
         return False
-    names = [entry.__name__ for entry, *_ in importlib.import_module("sociolect.kernels.gpu_kernels")._SHARED.values()]
-    options = "--error-exitcode", "1", "--kernel-name", f"regex={'|'.join(names)}"
+    options = "--error-exitcode", "1"
     return all(gpu_tests("compute-sanitizer", "--tool", tool, *options) for tool in ("memcheck", "synccheck"))
 
 
