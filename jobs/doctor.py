@@ -18,11 +18,11 @@ _ENGINES = {
     "Winnow's tuner": ("Numba", "CuPy"),
     "colour quantisation": ("NumPy", "CuPy"),
     "Specht's PNN": ("Numba", "CuPy"),
-    "SVM and forest": ("scikit-learn", "cuML"),
+    "SVM and forest": ("Numba", "cuML"),
     "MLP": ("NumPy", "CuPy"),
     "n-grams and their SVM": ("Numba", "CuPy"),
     "titles by the paper's method": ("SciPy", "CuPy"),
-    "titles by k-means": ("scikit-learn", "cuML"),
+    "titles by k-means": ("NumPy", "cuML"),
 }
 
 

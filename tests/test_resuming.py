@@ -48,7 +48,7 @@ def test_a_job_stopped_at_each_stage_in_turn_ends_as_if_undisturbed(
     inputs, alone, name, on_disk, tmp_path, monkeypatch
 ):
     expected, output = alone(name), tmp_path / "run"
-    monkeypatch.setattr(Runner, "can_hold", lambda *_: not on_disk)
+    monkeypatch.setattr(Runner, "can_hold", lambda *_, **__: not on_disk)
     stages = len(list(itertools.takewhile(lambda n: interrupt(name, inputs, output, n), itertools.count(1))))
     shutil.rmtree(output)
     assert interrupt(name, inputs, output, stages)
