@@ -7,7 +7,7 @@ demo: .venv/installed
 	$(BIN)/sociolect demo -o demo --overwrite
 
 test: .venv/installed-test
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
 # mypy finds packages by their folders, so it is shown the layout that they install as.
 lint: .venv/installed-lint
