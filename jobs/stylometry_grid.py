@@ -96,7 +96,7 @@ def fit(authors: Authors, kind: Kind, rows: np.ndarray, backend: Backend) -> tup
     if KINDS[kind] is Linear:
         return scaler, fit_linear(*given), "cuml" if gpu else "scipy"
     if is_rbf:
-        return scaler, KernelSVM.fit(*given), "cuml" if gpu else "numba" if len(rows) <= GRAM_ROWS else "scikit-learn"
+        return scaler, KernelSVM.fit(*given), "cuml" if gpu else "numba"
     return scaler, KINDS[kind].fit(*given, options.seed), _ENGINES[kind[0]][gpu]
 
 

@@ -6,7 +6,7 @@ import importlib
 import importlib.util
 import threading
 from types import ModuleType
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -81,3 +81,8 @@ def exclusive(xp: ModuleType) -> contextlib.AbstractContextManager[object]:
 def to_host(array: np.ndarray) -> np.ndarray:
     """A NumPy array, whichever module made `array`."""
     return array.get() if hasattr(array, "get") else array
+
+
+def from_cuml(module: str, name: str, **settings: Any) -> Any:
+    """Its estimator of that name, which answers in NumPy."""
+    return getattr(importlib.import_module(f"cuml.{module}"), name)(output_type="numpy", **settings)

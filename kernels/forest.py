@@ -9,8 +9,7 @@ import numpy as np
 from numba import njit
 
 from .dense import Arrays
-from .engines import array_module, exclusive
-from .standard import estimator_for
+from .engines import array_module, exclusive, from_cuml
 from .trees import Binned, Tree
 
 TREES = 100
@@ -82,7 +81,7 @@ class Forest(Arrays):
 
 def _by_cuml(rows: np.ndarray, labels: np.ndarray, **settings: Any) -> list[Tree]:
     with exclusive(array_module(True)):
-        model = estimator_for(True, "ensemble", "RandomForestClassifier", **settings).fit(rows, labels.astype(np.int32))
+        model = from_cuml("ensemble", "RandomForestClassifier", **settings).fit(rows, labels.astype(np.int32))
         return [tree_of(own.tree_) for own in model.as_sklearn().estimators_]
 
 

@@ -3,6 +3,8 @@
 import numpy as np
 from numba import njit
 
+from .engines import from_cuml
+
 _RESTARTS = 10
 _MAX_ROUNDS = 500
 
@@ -47,16 +49,8 @@ def _lloyd(points: np.ndarray, centres: np.ndarray, labels: np.ndarray) -> float
 def refine(points: np.ndarray, centres: np.ndarray, gpu: bool = False) -> np.ndarray:
     """Every point's cluster once k-means has converged from `centres`."""
     if gpu:
-        from cuml.cluster import KMeans
-
-        model = KMeans(
-            n_clusters=len(centres),
-            init=centres,
-            n_init=1,
-            max_iter=_MAX_ROUNDS,
-            tol=1e-12,
-            output_type="numpy",
-        )
+        settings = {"n_clusters": len(centres), "init": centres, "n_init": 1, "max_iter": _MAX_ROUNDS, "tol": 1e-12}
+        model = from_cuml("cluster", "KMeans", **settings)
         return model.fit(np.ascontiguousarray(points.T)).labels_
     labels = np.full(points.shape[1], -1)
     _lloyd(np.ascontiguousarray(points), centres.copy(), labels)

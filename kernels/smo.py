@@ -1,4 +1,6 @@
-"""LIBSVM's solver (Fan, Chen and Lin, 2005) on a whole kernel matrix, in loops that the CPU can vectorise."""
+"""LIBSVM's solver (Fan, Chen and Lin, 2005), on as much of a kernel matrix as is held, in loops that vectorise."""
+
+from collections.abc import Callable
 
 import numpy as np
 from numba import njit
@@ -8,17 +10,48 @@ _TOLERANCE, _LEAST_CURVE, _SHUT = 1e-3, np.float32(1e-6), np.float32(-1e30)
 _MOST_STEPS, _ROUNDING = 10_000_000, 1e-12
 
 
-def solve(kernel: np.ndarray, is_positive: np.ndarray, c: float) -> tuple[np.ndarray, float]:
-    """Each row's signed weight, and the bias. `kernel` has single precision, and ones on its diagonal."""
-    duals, gaps = np.zeros(len(kernel)), np.where(is_positive, 1, -1).astype(np.float32)
+def solve(
+    among: Callable[[np.ndarray], np.ndarray],
+    scores: Callable[[np.ndarray, np.ndarray], np.ndarray],
+    is_positive: np.ndarray,
+    c: float,
+    n_working: int,
+) -> tuple[np.ndarray, float]:
+    """Each row's signed weight, and the bias. Up to `n_working` rows are solved for at a time.
+
+    `among(rows)` is their kernel, in single precision and with ones on its diagonal. `scores(rows, weights)` is what
+    they add to the score of every row.
+    """
+    duals, gaps = np.zeros(len(is_positive)), np.where(is_positive, 1, -1).astype(np.float32)
     lowest, highest = np.where(is_positive, 0.0, -c), np.where(is_positive, float(c), 0.0)
     rising, falling = (np.where(can, np.float32(0), _SHUT) for can in (is_positive, ~is_positive))
-    _solve(kernel, lowest, highest, duals, gaps, rising, falling, np.empty_like(gaps))
+    working = np.arange(0)
+    while True:
+        ends = (gaps + rising).max(), (gaps - falling).min()
+        if ends[0] - ends[1] <= _TOLERANCE or len(working) == len(gaps):
+            break
+        is_free = (rising[working] == 0) & (falling[working] == 0)
+        working = _next_rows(working[is_free], gaps + rising, gaps - falling, n_working)
+        own = [values[working] for values in (lowest, highest, duals, gaps, rising, falling)]
+        _solve(among(working), *own, np.empty(len(working), np.float32), ends[0] - np.float32(1))
+        steps, (duals[working], solved, rising[working], falling[working]) = own[2] - duals[working], own[2:]
+        if not steps.any():
+            break
+        if len(working) < len(gaps):
+            gaps -= scores(working[steps != 0], steps[steps != 0])
+        gaps[working] = solved
     is_free = (rising == 0) & (falling == 0)
-    ends = (gaps + rising).max(), (gaps - falling).min()
-    return np.where(np.abs(duals) > _ROUNDING, duals, 0), float(
-        np.mean(gaps[is_free] if is_free.any() else ends, dtype=float)
-    )
+    bias = np.mean(gaps[is_free] if is_free.any() else ends, dtype=float)
+    return np.where(np.abs(duals) > _ROUNDING, duals, 0), float(bias)
+
+
+def _next_rows(free: np.ndarray, upward: np.ndarray, downward: np.ndarray, count: int) -> np.ndarray:
+    """Those that most need to rise or fall. Up to half are last time's `free` ones, or the steps would zigzag."""
+    if len(upward) <= count:
+        return np.arange(len(upward))
+    kept = free[:: 1 + 2 * len(free) // count]
+    each = (count - len(kept)) // 2
+    return np.unique(np.r_[kept, np.argpartition(-upward, each)[:each], np.argpartition(downward, each)[:each]])
 
 
 @register_jitable(_nrt=False, forceinline=True)
@@ -42,9 +75,13 @@ def _solve(
     rising: np.ndarray,
     falling: np.ndarray,
     merits: np.ndarray,
+    floor: np.float32,
 ) -> None:
-    """`gaps` are each row's side less its score. `rising` and `falling` are 0 where its weight can still move so."""
-    zero, one, floor = np.float32(0), np.float32(1), np.float32(-1)
+    """`gaps` are each row's side less its score. `rising` and `falling` are 0 where its weight can still move so.
+
+    `floor` lies under the gap of some row that can rise.
+    """
+    zero, one = np.float32(0), np.float32(1)
     for _ in range(_MOST_STEPS):
         for row in range(len(gaps)):
             merits[row] = gaps[row] + rising[row] - floor

@@ -17,13 +17,6 @@ def from_scikit_learn(module: str, name: str) -> Any:
         return getattr(importlib.import_module(f"sklearn.{module}"), name)
 
 
-def estimator_for(gpu: bool, module: str, name: str, **settings: Any) -> Any:
-    """cuML's or scikit-learn's estimator of that name."""
-    if gpu:
-        return getattr(importlib.import_module(f"cuml.{module}"), name)(output_type="numpy", **settings)
-    return from_scikit_learn(module, name)(**settings)
-
-
 @dataclass(frozen=True)
 class Standard:
     estimator: Any

@@ -3,19 +3,21 @@
 Each class is set against the rest.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from . import smo
 from .dense import Arrays, Linear
-from .engines import array_module, exclusive, to_host
-from .standard import estimator_for
+from .engines import array_module, exclusive, from_cuml, to_host
 
 LINEAR_C, RBF_C = 0.003, 2.0
-GRAM_ROWS = 12_000  # up to which a CPU holds the whole kernel, in 576 MB; above, scikit-learn takes over
+GRAM_ROWS = 12_000  # up to which a CPU holds the whole kernel, in 576 MB
+_WORKING_ROWS = 2048  # of more rows, those that are solved for at a time
 _GRAM_STEP, _LEAST_GAIN = 256, 1e-8
 _BLOCK = 1 << 22  # kernel values at a time
+_Solver = Callable[[np.ndarray], tuple[np.ndarray, float]]  # from who is in the class, to weights and a bias
 
 
 def fit_linear(rows: np.ndarray, labels: np.ndarray, n_classes: int, gpu: bool = False, c: float = LINEAR_C) -> Linear:
@@ -24,9 +26,7 @@ def fit_linear(rows: np.ndarray, labels: np.ndarray, n_classes: int, gpu: bool =
     if not gpu:
         return Linear.of(*_by_lbfgs(rows, np.where(labels[:, None] == _sides(present), 1, -1), c), present, n_classes)
     with exclusive(array_module(gpu)):
-        model = estimator_for(gpu, "svm", "LinearSVC", C=c, penalized_intercept=False).fit(
-            rows, labels.astype(np.int32)
-        )
+        model = from_cuml("svm", "LinearSVC", C=c, penalized_intercept=False).fit(rows, labels.astype(np.int32))
         return Linear.of(to_host(model.coef_).T, np.ravel(to_host(model.intercept_)), present, n_classes)
 
 
@@ -74,16 +74,9 @@ class KernelSVM(Arrays):
     ) -> "KernelSVM":
         """Without `gamma`, it is scikit-learn's `scale`."""
         gamma, present = gamma or 1 / (rows.shape[1] * float(rows.var()) or 1), np.unique(labels)
-        gram = None if gpu or len(rows) > GRAM_ROWS else _gram(rows, gamma)
-        duals, biases = np.zeros((len(rows), len(sides := _sides(present))), rows.dtype), np.zeros(len(sides))
-        for at, side in enumerate(sides):
-            if gram is not None:
-                duals[:, at], biases[at] = smo.solve(gram, labels == side, c)
-                continue
-            with exclusive(array_module(gpu)):
-                model = estimator_for(gpu, "svm", "SVC", C=c, gamma=gamma).fit(rows, (labels == side).astype(np.int32))
-                duals[to_host(model.support_), at] = to_host(model.dual_coef_).ravel()
-                biases[at] = np.ravel(to_host(model.intercept_))[0]
+        solve = _solver_on_gpu if gpu else _solver
+        duals, biases = map(np.array, zip(*map(solve(rows, gamma, c), labels == _sides(present)[:, None]), strict=True))
+        duals = duals.T.astype(rows.dtype)
         kept = duals.any(axis=1)
         output = Linear.of(duals[kept], biases, present, n_classes)
         return cls(rows[kept], np.array(gamma), output.weights, output.biases)
@@ -99,9 +92,35 @@ class KernelSVM(Arrays):
         return out + self.biases
 
 
+def _solver(rows: np.ndarray, gamma: float, c: float) -> _Solver:
+    """Few rows share one whole kernel between the classes."""
+    rows = (rows - rows.mean(0)).astype(np.float32)
+    whole = _gram(rows, gamma) if len(rows) <= GRAM_ROWS else None
+
+    def among(working: np.ndarray) -> np.ndarray:
+        return _gram(rows[working], gamma) if whole is None else whole
+
+    def scores(moved: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        change = KernelSVM(rows[moved], np.array(gamma), weights[:, None].astype(np.float32), np.zeros(1))
+        return change.scores(rows)[:, 0]
+
+    return lambda is_positive: smo.solve(among, scores, is_positive, c, _WORKING_ROWS if whole is None else len(rows))
+
+
+def _solver_on_gpu(rows: np.ndarray, gamma: float, c: float) -> _Solver:
+    def solve(is_positive: np.ndarray) -> tuple[np.ndarray, float]:
+        duals = np.zeros(len(rows))
+        with exclusive(array_module(True)):
+            model = from_cuml("svm", "SVC", C=c, gamma=gamma).fit(rows, is_positive.astype(np.int32))
+            duals[to_host(model.support_)] = to_host(model.dual_coef_).ravel()
+            return duals, float(np.ravel(to_host(model.intercept_))[0])
+
+    return solve
+
+
 def _gram(rows: np.ndarray, gamma: float) -> np.ndarray:
-    """Of all pairs of rows, in single precision. Half is worked out, and mirrored."""
-    gram, rows = np.empty((len(rows), len(rows)), np.float32), (rows - rows.mean(0)).astype(np.float32)
+    """Of all pairs of rows. Half is worked out, and mirrored."""
+    gram = np.empty((len(rows), len(rows)), np.float32)
     for first in range(0, len(rows), _GRAM_STEP):
         some, so_far = slice(first, first + _GRAM_STEP), slice(first + _GRAM_STEP)
         gram[some, so_far] = block = _kernel(rows[some], rows[so_far], gamma)

@@ -27,14 +27,18 @@ def problem(request):
 @pytest.mark.parametrize("gram_rows", [0, 8000])
 def test_the_rbf_svm_equals_scikit_learns(problem, backend, gram_rows, monkeypatch):
     monkeypatch.setattr(svm, "GRAM_ROWS", gram_rows)
+    monkeypatch.setattr(svm, "_WORKING_ROWS", 64)
     rows, labels, probes = problem
     ours, theirs = SVMClassifier(backend=backend).fit(rows, labels), OneVsRestClassifier(SVC(C=2)).fit(rows, labels)
     np.testing.assert_allclose(ours.decision_function(probes), theirs.decision_function(probes), atol=0.01)
 
 
+@pytest.mark.parametrize("gram_rows", [0, 8000])
 @pytest.mark.parametrize("c", [0.001, 1, 300])
 @pytest.mark.parametrize("seed", range(4))
-def test_both_svms_equal_scikit_learns_on_repeated_lopsided_and_unscaled_rows(seed, c):
+def test_both_svms_equal_scikit_learns_on_repeated_lopsided_and_unscaled_rows(seed, c, gram_rows, monkeypatch):
+    monkeypatch.setattr(svm, "GRAM_ROWS", gram_rows)
+    monkeypatch.setattr(svm, "_WORKING_ROWS", 32)
     rng = np.random.default_rng(seed)
     rows = rng.integers(4, size=(150, 1 + seed)) * rng.choice([1, 30], 1 + seed) + 500.0
     labels = rows[:, 0] / rows[:, 0].std() + rng.normal(size=150)

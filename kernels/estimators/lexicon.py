@@ -132,7 +132,14 @@ class WordListShares(_WordTransformer):
 
     def fit(self, X: Any, y: Any, authors: Any = None) -> Self:
         """Without `authors`, each text is its own author."""
-        counts = self._count(X)
+        self._make_lists(self._count(X), y, authors)
+        return self
+
+    def fit_transform(self, X: Any, y: Any, authors: Any = None) -> np.ndarray:
+        self._make_lists(counts := self._count(X), y, authors)
+        return self._shares(counts)
+
+    def _make_lists(self, counts: WordCounts, y: Any, authors: Any) -> None:
         writers = np.arange(len(counts.rows)) if authors is None else np.unique(authors, return_inverse=True)[1]
         check_consistent_length(counts.rows.indptr[1:], y, writers)
         if pa.array(np.asarray(y, dtype=object), from_pandas=True).null_count:
@@ -154,11 +161,12 @@ class WordListShares(_WordTransformer):
         owners = words["class"].to_numpy()
         self.lists_ = [words["word"].filter(owners == owner).combine_chunks() for owner in range(len(self.classes_))]
         self.words_ = words.set_column(1, "class", pa.array(self.classes_[owners]))
-        return self
 
     def transform(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        counts = self._count(X)
+        return self._shares(self._count(X))
+
+    def _shares(self, counts: WordCounts) -> np.ndarray:
         hits = counts.rows.times(wordlists.membership(counts.words, self.lists_))
         return wordlists.shares(hits, counts.rows.totals())
 

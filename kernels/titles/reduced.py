@@ -3,8 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from ..engines import array_module, exclusive, to_host
-from ..standard import estimator_for
+from ..engines import array_module, exclusive, from_cuml, to_host
 from .weights import indicator, scaled, tf_idf
 
 MAX_CLUSTERS, FITTED_ROWS = 1000, 100_000
@@ -42,7 +41,7 @@ def _start(presence: sparse.csr_array, k: int, rng: np.random.Generator, gpu: bo
     if not gpu:
         return lloyd(points, start)[1]
     with exclusive(array_module(gpu)):
-        model = estimator_for(gpu, "cluster", "KMeans", n_clusters=len(start), init=start, n_init=1, max_iter=_ROUNDS)
+        model = from_cuml("cluster", "KMeans", n_clusters=len(start), init=start, n_init=1, max_iter=_ROUNDS)
         return to_host(model.fit(points).labels_)
 
 
