@@ -24,6 +24,7 @@ UNLABELLED = -1
 _START = (2.0, 1.0, -1.0, 0.0)
 _FLOOR, _CEILING, _ROUNDING = 2.0**-200, 2.0**200, 1e-12
 _GPU_ENTRIES = 2e10  # models times entries: an estimate of where a launch repays loading RAPIDS
+_RUN_ENTRIES = 1 << 20
 _THREAD_BYTES = 4 << 20  # of models at a time, which stay in the cache
 
 
@@ -57,7 +58,15 @@ class Learner:
 
         Returns PLAIN and AVERAGED by rows by models.
         """
-        order = np.arange(len(rows)) if order is None else order
+        if order is None:
+            return self._read(rows, labels)
+        # Copying a run of rows side by side and reading that is several times as fast as jumping between them.
+        n_runs = 1 + len(order) * len(rows.counts) // (max(len(rows), 1) * _RUN_ENTRIES)
+        runs = zip(np.array_split(order, n_runs), np.array_split(labels, n_runs), strict=True)
+        return np.concatenate([self._read(rows.take(run), own) for run, own in runs], axis=1)
+
+    def _read(self, rows: Rows, labels: np.ndarray) -> np.ndarray:
+        order = np.arange(len(rows))
         self.weights, self.steps = (np.require(state, requirements="W") for state in (self.weights, self.steps))
         scores = np.empty((len(self.steps), 2, len(order)))
         settings = _table([self.setting], max(2, len(self.steps)))

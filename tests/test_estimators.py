@@ -165,6 +165,7 @@ def test_text_transformers_clone_and_pickle(transformer, corpus):
     before, after = (model.transform(corpus["text"]) for model in (fitted, pickle.loads(pickle.dumps(fitted))))
     assert before.sum() > 0
     assert (before != after).sum() == 0
+    assert (before != clone(transformer).fit_transform(corpus["text"], corpus["group"].to_pylist())).sum() == 0
 
 
 def test_a_pipeline_learns_the_jobs_lists(corpus, quick):

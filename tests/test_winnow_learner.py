@@ -47,6 +47,16 @@ def test_scores_and_weights_equal_a_plain_loop(rule, n_classes):
         assert scores[AVERAGED, -1, model] == pytest.approx(np.r_[1, matrix[-1]] @ earlier / (1 + matrix[-1].sum()) - 1)
 
 
+@pytest.mark.parametrize("n_read", [0, 3, 300])
+def test_rows_read_in_a_given_order_equal_rows_stored_in_it(n_read, monkeypatch):
+    monkeypatch.setattr("sociolect.kernels.winnow._RUN_ENTRIES", 2)
+    (matrix, labels), order = sample(0, 3), np.random.default_rng(0).permutation(300)[:n_read]
+    given, stored = (Learner.untrained(Setting(*RULES[2]), matrix.shape[1], 3) for _ in range(2))
+    expected = stored.read(as_rows(matrix[order]), labels[order])
+    np.testing.assert_array_equal(given.read(as_rows(matrix), labels[order], order), expected, strict=True)
+    np.testing.assert_array_equal(given.weights, stored.weights)
+
+
 @pytest.mark.parametrize("averaged", [False, True])
 def test_partial_fit_in_any_batches_equals_fit(averaged):
     matrix, labels = sample(0, 3)
