@@ -7,7 +7,8 @@ from numba import njit
 from numba.extending import register_jitable
 
 _TOLERANCE, _LEAST_CURVE, _SHUT = 1e-3, np.float32(1e-6), np.float32(-1e30)
-_MOST_STEPS, _ROUNDING = 10_000_000, 1e-12
+_LOOSENESS = 0.1
+_MOST_STEPS, _MOST_ROUNDS, _ROUNDING = 10_000_000, 10_000, 1e-12
 
 
 def solve(
@@ -26,14 +27,16 @@ def solve(
     lowest, highest = np.where(is_positive, 0.0, -c), np.where(is_positive, float(c), 0.0)
     rising, falling = (np.where(can, np.float32(0), _SHUT) for can in (is_positive, ~is_positive))
     working = np.arange(0)
-    while True:
+    for _ in range(_MOST_ROUNDS):
         ends = (gaps + rising).max(), (gaps - falling).min()
         if ends[0] - ends[1] <= _TOLERANCE or len(working) == len(gaps):
             break
         is_free = (rising[working] == 0) & (falling[working] == 0)
         working = _next_rows(working[is_free], gaps + rising, gaps - falling, n_working)
         own = [values[working] for values in (lowest, highest, duals, gaps, rising, falling)]
-        _solve(among(working), *own, np.empty(len(working), np.float32), ends[0] - np.float32(1))
+        # The other rows will move again, so solving a part exactly would be wasted.
+        tolerance = np.float32(max(_TOLERANCE, _LOOSENESS * (ends[0] - ends[1]) * (len(working) < len(gaps))))
+        _solve(among(working), *own, np.empty(len(working), np.float32), ends[0] - np.float32(1), tolerance)
         steps, (duals[working], solved, rising[working], falling[working]) = own[2] - duals[working], own[2:]
         if not steps.any():
             break
@@ -76,6 +79,7 @@ def _solve(
     falling: np.ndarray,
     merits: np.ndarray,
     floor: np.float32,
+    tolerance: np.float32,
 ) -> None:
     """`gaps` are each row's side less its score. `rising` and `falling` are 0 where its weight can still move so.
 
@@ -89,7 +93,7 @@ def _solve(
         top, first, n_violations = gaps[up], kernel[up], np.int64(0)
         for row in range(len(gaps)):
             lead = max(top - gaps[row] + falling[row], zero)
-            n_violations += lead > np.float32(_TOLERANCE)
+            n_violations += lead > tolerance
             merits[row] = lead * lead / max(one - first[row], _LEAST_CURVE)
         if not n_violations:
             return

@@ -16,6 +16,8 @@ LINEAR_C, RBF_C = 0.003, 2.0
 GRAM_ROWS = 12_000  # up to which a CPU holds the whole kernel, in 576 MB
 _WORKING_ROWS = 2048  # of more rows, those that are solved for at a time
 _GRAM_STEP, _LEAST_GAIN = 256, 1e-8
+_NEAR = 100.0  # the squared length up to which single precision has the kernel within about 1e-5
+_LEAST_EXPONENT = -60.0  # CPUs are slow on numbers near underflow
 _BLOCK = 1 << 22  # kernel values at a time
 _Solver = Callable[[np.ndarray], tuple[np.ndarray, float]]  # from who is in the class, to weights and a bias
 
@@ -73,7 +75,7 @@ class KernelSVM(Arrays):
         gamma: float | None = None,
     ) -> "KernelSVM":
         """Without `gamma`, it is scikit-learn's `scale`."""
-        gamma, present = gamma or 1 / (rows.shape[1] * float(rows.var()) or 1), np.unique(labels)
+        gamma, present = gamma or 1 / (rows.shape[1] * float(rows.var(dtype=float)) or 1), np.unique(labels)
         solve = _solver_on_gpu if gpu else _solver
         duals, biases = map(np.array, zip(*map(solve(rows, gamma, c), labels == _sides(present)[:, None]), strict=True))
         duals = duals.T.astype(rows.dtype)
@@ -84,25 +86,28 @@ class KernelSVM(Arrays):
     def scores(self, rows: np.ndarray, gpu: bool = False) -> np.ndarray:
         xp, out = array_module(gpu), np.empty((len(rows), len(self.biases)))
         step = max(1, _BLOCK * (64 if gpu else 1) // max(1, len(self.support)))
+        centre = self.support.sum(0, dtype=float) / max(1, len(self.support))
+        placed = _placed(self.support, centre, float(self.gamma), self.support.dtype)
         with exclusive(xp):
-            support, weights = xp.asarray(self.support), xp.asarray(self.weights)
+            support, weights = xp.asarray(placed), xp.asarray(self.weights)
             for first in range(0, len(rows), step):
-                some = xp.asarray(rows[first : first + step], self.support.dtype)
-                out[first : first + step] = to_host(_kernel(some, support, float(self.gamma)) @ weights)
+                some = xp.asarray(_placed(rows[first : first + step], centre, float(self.gamma), placed.dtype))
+                out[first : first + step] = to_host(_kernel(some, support) @ weights)
         return out + self.biases
 
 
 def _solver(rows: np.ndarray, gamma: float, c: float) -> _Solver:
     """Few rows share one whole kernel between the classes."""
-    rows = (rows - rows.mean(0)).astype(np.float32)
-    whole = _gram(rows, gamma) if len(rows) <= GRAM_ROWS else None
+    rows = _placed(rows, rows.mean(0, dtype=float), gamma, np.dtype(np.float32))
+    whole = _gram(rows) if len(rows) <= GRAM_ROWS else None
 
     def among(working: np.ndarray) -> np.ndarray:
-        return _gram(rows[working], gamma) if whole is None else whole
+        return _gram(rows[working]) if whole is None else whole
 
     def scores(moved: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        change = KernelSVM(rows[moved], np.array(gamma), weights[:, None].astype(np.float32), np.zeros(1))
-        return change.scores(rows)[:, 0]
+        support, weights = rows[moved], weights.astype(rows.dtype)
+        blocks = np.array_split(rows, 1 + len(rows) * len(moved) // _BLOCK)
+        return np.concatenate([_kernel(block, support) @ weights for block in blocks])
 
     return lambda is_positive: smo.solve(among, scores, is_positive, c, _WORKING_ROWS if whole is None else len(rows))
 
@@ -118,20 +123,26 @@ def _solver_on_gpu(rows: np.ndarray, gamma: float, c: float) -> _Solver:
     return solve
 
 
-def _gram(rows: np.ndarray, gamma: float) -> np.ndarray:
+def _placed(rows: np.ndarray, centre: np.ndarray, gamma: float, precision: np.dtype) -> np.ndarray:
+    """Moved so that gamma is 1. The kernel subtracts squared lengths, so long ones need double precision."""
+    placed = (rows - centre) * np.sqrt(gamma)
+    return placed.astype(precision) if np.einsum("rc,rc->r", placed, placed).max(initial=0) < _NEAR else placed
+
+
+def _gram(rows: np.ndarray) -> np.ndarray:
     """Of all pairs of rows. Half is worked out, and mirrored."""
     gram = np.empty((len(rows), len(rows)), np.float32)
     for first in range(0, len(rows), _GRAM_STEP):
         some, so_far = slice(first, first + _GRAM_STEP), slice(first + _GRAM_STEP)
-        gram[some, so_far] = block = _kernel(rows[some], rows[so_far], gamma)
+        gram[some, so_far] = block = _kernel(rows[some], rows[so_far])
         gram[:first, some] = block[:, :first].T
     np.fill_diagonal(gram, 1)
     return gram
 
 
-def _kernel(rows: np.ndarray, others: np.ndarray, gamma: float) -> np.ndarray:
-    """On whichever device holds them."""
-    values = (2 * gamma * rows) @ others.T
-    values -= gamma * (rows**2).sum(1)[:, None]
-    values -= gamma * (others**2).sum(1)
-    return np.exp(values, out=values)
+def _kernel(rows: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Of placed rows, on whichever device holds them."""
+    values = (2 * rows) @ others.T
+    values -= (rows**2).sum(1)[:, None]
+    values -= (others**2).sum(1)
+    return np.exp(values.clip(_LEAST_EXPONENT, 0, out=values), out=values)
