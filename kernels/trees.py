@@ -32,13 +32,13 @@ class Binned:
 
     @classmethod
     def of(cls, rows: np.ndarray) -> "Binned":
-        """Each of a column's values has its own bin if they are few enough. Otherwise the bins are quantiles."""
+        """Each of a column's values has its own bin if they are few enough."""
         binned = cls(np.empty(rows.shape[::-1], np.uint8), np.zeros((rows.shape[1], _BINS)))
         for column, bins, edges in zip(np.ascontiguousarray(rows.T), binned.bins, binned.edges, strict=True):
             values = column[order := np.argsort(column)].astype(float)
             cuts = np.flatnonzero(np.diff(values)) + 1
             if len(cuts) >= _BINS:
-                cuts = cuts[np.diff(cuts * _BINS // len(values), prepend=0) > 0]
+                cuts = _thinned(cuts, len(values))
             edges[: len(cuts)] = (values[cuts - 1] + values[cuts]) / 2
             bins[order] = np.repeat(np.arange(len(cuts) + 1), np.diff(np.r_[0, cuts, len(values)]))
         return binned
@@ -54,6 +54,13 @@ class Binned:
         n_nodes = _grow(self.bins, members, n_tried, rng.integers(1 << 64, dtype=np.uint64), nodes, weights, *spare)
         columns, cuts, firsts = nodes[:n_nodes, _COLUMN:].T
         return Tree(columns, self.edges[columns, cuts], np.c_[firsts, firsts + 1], weights[: (n_nodes + 1) // 2])
+
+
+def _thinned(cuts: np.ndarray, n_rows: int) -> np.ndarray:
+    """Quantiles that lie closer in the tails. A common value, such as zero, weighs no more than one bin."""
+    reached = np.cumsum(np.diff(np.r_[0, cuts, n_rows]).clip(max=-(-n_rows // _BINS)))
+    wanted = reached[-1] * (1 - np.cos(np.arange(1, _BINS) * np.pi / _BINS)) / 2
+    return cuts[np.unique(np.searchsorted(reached, wanted).clip(max=len(cuts) - 1))]
 
 
 @register_jitable(_nrt=False, forceinline=True, error_model="numpy")

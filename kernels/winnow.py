@@ -73,9 +73,9 @@ class Learner:
         _on_threads(*_stream(np, rows, order, labels), settings, self.weights, self.steps, scores)
         return scores.transpose(1, 2, 0)
 
-    def score(self, rows: Rows, order: np.ndarray | None = None) -> np.ndarray:
+    def score(self, rows: Rows) -> np.ndarray:
         """As `read`, learning nothing."""
-        return self.read(rows, np.full(len(rows if order is None else order), UNLABELLED), order)
+        return self.read(rows, np.full(len(rows), UNLABELLED))
 
     def copy(self) -> "Learner":
         return copy.deepcopy(self)

@@ -51,6 +51,45 @@ def test_both_svms_equal_scikit_learns_on_repeated_lopsided_and_unscaled_rows(se
         np.testing.assert_allclose(ours.fit(rows, labels).decision_function(rows), expected, atol=0.03)
 
 
+@pytest.mark.parametrize("gram_rows", [0, 8000])
+@pytest.mark.parametrize("precision", [np.float32, np.float64])
+@pytest.mark.parametrize(("offset", "gap", "gamma"), [(10_000, 0, "scale"), (0, 100_000, 1.0)])
+def test_the_rbf_svm_is_right_far_from_the_origin(offset, gap, gamma, precision, gram_rows, monkeypatch):
+    monkeypatch.setattr(svm, "GRAM_ROWS", gram_rows)
+    monkeypatch.setattr(svm, "_WORKING_ROWS", 64)
+    rows, labels = make_classification(400, 4, random_state=0)
+    rows = (rows + offset + gap * (np.arange(400) % 2)[:, None]).astype(precision)
+    ours, theirs = (model(C=2, gamma=gamma).fit(rows[:300], labels[:300]) for model in (SVMClassifier, SVC))
+    np.testing.assert_allclose(ours.decision_function(rows), theirs.decision_function(rows), atol=0.01)
+
+
+def test_working_sets_settle_in_few_rounds(monkeypatch):
+    rounds, gram = [], svm._gram
+    monkeypatch.setattr(svm, "GRAM_ROWS", 0)
+    monkeypatch.setattr(svm, "_WORKING_ROWS", 256)
+    monkeypatch.setattr(svm, "_gram", lambda rows: rounds.append(len(rows)) or gram(rows))
+    SVMClassifier(C=30).fit(*make_classification(1000, 6, flip_y=0.4, random_state=0))
+    assert 0 < len(rounds) < 27  # without keeping the free rows, it takes 37
+
+
+@pytest.mark.parametrize("shape", ["mostly zero", "tail"])
+def test_the_forest_finds_a_narrow_band_of_a_column(shape):
+    rng = np.random.default_rng(0)
+    values = rng.random(40_000)
+    if shape == "tail":
+        labels = values > 0.998
+    else:
+        values *= rng.random(len(values)) < 0.02
+        labels = (values > 0.42) & (values < 0.52)
+    answers = ForestClassifier(10).fit(values[::2, None], labels[::2]).predict(values[1::2, None])
+    assert (answers != labels[1::2]).sum() < labels[1::2].sum() / 2  # one bin of 256 equal ones would miss them all
+
+
+def test_the_forest_refuses_what_single_precision_cannot_hold():
+    with pytest.raises(ValueError, match="too large"), np.errstate(over="ignore"):
+        ForestClassifier().fit([[1e39], [2e39]], [0, 1])
+
+
 def test_the_linear_svm_equals_scikit_learns(problem, backend):
     rows, labels, probes = problem
     ours = SVMClassifier("linear", C=0.01, backend=backend).fit(rows, labels)

@@ -191,3 +191,7 @@ def test_a_vocabulary_that_could_never_match_and_missing_labels_are_refused():
         WordVectorizer(vocabulary=["we", "I"]).fit(["I"])
     with pytest.raises(ValueError, match="no label"):
         WordListShares().fit(["a", "b", "c"], [0, 1, np.nan])
+    with pytest.raises(ValueError, match="no author"):
+        WordListShares().fit(["a", "b", "c"], [0, 1, 1], ["x", "y", np.nan])
+    with pytest.raises(ValueError, match="needs y"):
+        WordListShares().fit_transform(["a", "b", "c"])

@@ -135,15 +135,18 @@ class WordListShares(_WordTransformer):
         self._make_lists(self._count(X), y, authors)
         return self
 
-    def fit_transform(self, X: Any, y: Any, authors: Any = None) -> np.ndarray:
+    def fit_transform(self, X: Any, y: Any = None, authors: Any = None) -> np.ndarray:
         self._make_lists(counts := self._count(X), y, authors)
         return self._shares(counts)
 
     def _make_lists(self, counts: WordCounts, y: Any, authors: Any) -> None:
+        if y is None:
+            raise ValueError("WordListShares needs y, each text's class.")
+        for name, values in (("label", y), ("author", [] if authors is None else authors)):
+            if pa.array(np.asarray(values, dtype=object), from_pandas=True).null_count:
+                raise ValueError(f"Some texts have no {name}. Leave them out.")
         writers = np.arange(len(counts.rows)) if authors is None else np.unique(authors, return_inverse=True)[1]
         check_consistent_length(counts.rows.indptr[1:], y, writers)
-        if pa.array(np.asarray(y, dtype=object), from_pandas=True).null_count:
-            raise ValueError("Some texts have no label. Leave them out.")
         self.classes_, labels = np.unique(y, return_inverse=True)
         classes = labels[np.unique(writers, return_index=True)[1]]
         if len(self.classes_) < 2 or (classes[writers] != labels).any():

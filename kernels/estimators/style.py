@@ -124,9 +124,10 @@ class StyleScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
 class _DenseClassifier(Classifier):
     backend: Backend
+    _precisions: ClassVar = [np.float64, np.float32]
 
     def _rows(self, X: Any, reset: bool) -> np.ndarray:
-        return validate_data(self, X, reset=reset, dtype=[np.float64, np.float32])
+        return validate_data(self, X, reset=reset, dtype=self._precisions)
 
     def _on_gpu(self, rows: np.ndarray) -> bool:
         return use_gpu(self.backend, len(rows) > dense.GPU_ROWS)
@@ -145,12 +146,12 @@ class SVMClassifier(_DenseClassifier):
     _parameter_constraints: ClassVar = {
         "kernel": [StrOptions({"rbf", "linear"})],
         "C": [_ABOVE_ZERO, None],
-        "gamma": [_ABOVE_ZERO, None],
+        "gamma": [_ABOVE_ZERO, StrOptions({"scale"})],
         "backend": [BACKEND],
     }
 
     def __init__(
-        self, kernel: str = "rbf", *, C: float | None = None, gamma: float | None = None, backend: Backend = "auto"
+        self, kernel: str = "rbf", *, C: float | None = None, gamma: float | str = "scale", backend: Backend = "auto"
     ) -> None:
         self.kernel = kernel
         self.C = C
@@ -165,7 +166,8 @@ class SVMClassifier(_DenseClassifier):
         if self.kernel == "linear":
             return svm.fit_linear(rows, labels, n_classes, self._on_gpu(rows), self.C or svm.LINEAR_C)
         gpu = use_gpu(self.backend, len(rows) > svm.GRAM_ROWS)
-        return svm.KernelSVM.fit(rows, labels, n_classes, gpu, self.C or svm.RBF_C, self.gamma)
+        gamma = None if self.gamma == "scale" else float(self.gamma)
+        return svm.KernelSVM.fit(rows, labels, n_classes, gpu, self.C or svm.RBF_C, gamma)
 
     def _scores(self, rows: np.ndarray) -> np.ndarray:
         return self.model_.scores(rows) if self.kernel == "linear" else self.model_.scores(rows, self._on_gpu(rows))
@@ -212,6 +214,7 @@ class ForestClassifier(_DenseClassifier):
     """A random forest with WEKA's settings, grown on all cores or by cuML."""
 
     _parameter_constraints: ClassVar = {"n_trees": [POSITIVE], "random_state": ["random_state"], "backend": [BACKEND]}
+    _precisions: ClassVar = [np.float32]
 
     def __init__(self, n_trees: int = forest.TREES, *, random_state: Any = 0, backend: Backend = "auto") -> None:
         self.n_trees = n_trees
