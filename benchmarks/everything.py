@@ -24,7 +24,7 @@ JOBS = {
     "inspect": {},
     "convert": {},
 }
-PEER_SECONDS = 70  # after which one is stopped
+PEER_SECONDS, PEER_TIMES = 70, 2  # a peer is stopped after these seconds, or this many times ours if that is longer
 INPUTS = {"colors": "profiles", "titles": "titles"}
 
 
@@ -47,8 +47,12 @@ def job_commands(name, folder, size):
     )
 
 
+def patience(ours):
+    return max(PEER_SECONDS, PEER_TIMES * ours)
+
+
 def lead(ours, theirs):
-    return f"{theirs / ours:.1f}x" if theirs < math.inf else f"over {PEER_SECONDS / ours:.1f}x"
+    return f"{theirs / ours:.1f}x" if theirs < math.inf else f"over {patience(ours) / ours:.1f}x"
 
 
 def time_job(name, folder):
@@ -61,7 +65,7 @@ def time_job(name, folder):
         seconds, peak = measure(typed)
         has_peer = peer and (name != "predict" or Path(peer[-1]).exists())  # its peer's training may have been stopped
         cells.append(f"{seconds:.1f}" + ("" if size == "tenfold" else f", {measure(called)[0]:.1f}"))
-        cells.append(lead(seconds, measure(peer, PEER_SECONDS, PYTHONWARNINGS="ignore")[0]) if has_peer else "")
+        cells.append(lead(seconds, measure(peer, patience(seconds), PYTHONWARNINGS="ignore")[0]) if has_peer else "")
         peaks.append(f"{peak:.1f}")
     return [*cells, ", ".join(peaks[1:])]
 
@@ -77,7 +81,8 @@ def time_estimator(name, folder):
     run("ours", "small")
     peaks = []
     for size in untuned.SIZES:
-        (seconds, peak, warm), theirs = run("ours", size), CASES[name][2] and run("peer", size, PEER_SECONDS)
+        seconds, peak, warm = run("ours", size)
+        theirs = CASES[name][2] and run("peer", size, patience(seconds))
         leads = [lead(seconds, theirs[0]), *[lead(warm, theirs[2])] * (theirs[0] < math.inf)] if theirs else []
         cells += [f"{seconds:.1f}, {warm:.2g}", ", ".join(leads)]
         peaks.append(f"{peak:.1f}")
