@@ -60,7 +60,9 @@ def _thinned(cuts: np.ndarray, n_rows: int) -> np.ndarray:
     """Quantiles that lie closer in the tails. A common value, such as zero, weighs no more than one bin."""
     reached = np.cumsum(np.diff(np.r_[0, cuts, n_rows]).clip(max=-(-n_rows // _BINS)))
     wanted = reached[-1] * (1 - np.cos(np.arange(1, _BINS) * np.pi / _BINS)) / 2
-    return cuts[np.unique(np.searchsorted(reached, wanted).clip(max=len(cuts) - 1))]
+    turns = np.arange(len(wanted))  # quantiles that fall on one cut take its neighbours, so that no bin goes unused
+    skipped = (np.searchsorted(reached, wanted) - turns).clip(0, len(cuts) - len(wanted))
+    return cuts[turns + np.maximum.accumulate(skipped)]
 
 
 @register_jitable(_nrt=False, forceinline=True, error_model="numpy")

@@ -85,6 +85,14 @@ def test_the_forest_finds_a_narrow_band_of_a_column(shape):
     assert (answers != labels[1::2]).sum() < labels[1::2].sum() / 2  # one bin of 256 equal ones would miss them all
 
 
+@pytest.mark.parametrize("n_values", [256, 257, 300, 2000])
+def test_a_column_of_many_values_fills_every_bin(n_values):
+    values = np.random.default_rng(0).integers(n_values, size=(20_000, 1))
+    binned = Binned.of(values)
+    assert len(np.unique(binned.bins)) == 256
+    np.testing.assert_array_equal(binned.bins[0], np.searchsorted(binned.edges[0, :-1], values[:, 0]))
+
+
 def test_the_forest_refuses_what_single_precision_cannot_hold():
     with pytest.raises(ValueError, match="too large"), np.errstate(over="ignore"):
         ForestClassifier().fit([[1e39], [2e39]], [0, 1])
