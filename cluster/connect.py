@@ -15,7 +15,7 @@ from dask.system import CPU_COUNT
 from distributed.utils import silence_logging_cmgr
 
 from ..corpus import InputError
-from ..kernels.engines import Backend, gpu_count, use_gpu
+from ..kernels.engines import Backend, gpu_count, insists_on_gpu
 from .runner import log
 from .workers import WORKER_SECONDS, ClusterError
 
@@ -69,7 +69,7 @@ def _children_ignore_interrupts() -> Iterator[None]:
 
 
 def _local_cluster(workers: int, backend: Backend) -> Any:
-    if use_gpu(backend, large=False):
+    if insists_on_gpu(backend):
         from dask_cuda import LocalCUDACluster
 
         if workers > gpu_count():

@@ -13,7 +13,7 @@ from ..kernels.buffers import Strings
 from ..kernels.engines import Backend, use_gpu
 from ..kernels.ngrams import pruning
 from ..kernels.ngrams.blocks import Blocks
-from ..kernels.ngrams.counting import GPU_BYTES, Symbol
+from ..kernels.ngrams.counting import Symbol
 from ..kernels.ngrams.recipe import Recipe
 from ..kernels.shards import Sharded
 from ..kernels.sparse import Rows
@@ -78,7 +78,7 @@ def _split(
     n_bytes: int,
 ) -> tuple[dict[int, tuple[Rows, list[pruning.Share]]], str]:
     """By length."""
-    gpu, lengths = use_gpu(backend, n_bytes >= GPU_BYTES), [n for own, n in recipe.blocks if own == symbol]
+    gpu, lengths = use_gpu(backend, "ngrams", n_bytes), [n for own, n in recipe.blocks if own == symbol]
     blocks = recipe.count(symbol, texts, bounds, gpu, min_rows)
     return {length: pruning.split(blocks.pop(0), n_buckets) for length in lengths}, "cupy" if gpu else "numba"
 

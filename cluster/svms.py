@@ -50,8 +50,8 @@ def fit_trials(
 def _fit(
     counts: Sharded, shared: tuple[np.ndarray, Settings], models: list[tuple[Trial, int]], backend: Backend
 ) -> tuple[list[np.ndarray], list[SparseSVM], str]:
-    # The rows come one after another, which leaves a GPU little to do at once, so only an explicit choice takes it.
-    (order, settings), gpu = shared, use_gpu(backend, False)
+    order, settings = shared
+    gpu = use_gpu(backend, "sparse_svm", len(order))
     sides = [np.where(trial.labels == label, np.int8(1), np.int8(-1)) * trial.training for trial, label in models]
     learned = np.stack(sides, axis=1)[order]
     rough = Pack.fit(counts, order, learned, settings, gpu)

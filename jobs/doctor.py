@@ -6,7 +6,7 @@ from typing import Any
 from dask.system import CPU_COUNT
 
 from ..cluster.builds import versions
-from ..kernels.engines import gpu_count, gpu_problem
+from ..kernels.engines import GPU_LIBRARIES, gpu_count, gpu_problem
 
 _OPTIONAL = ("bokeh", "kiwipiepy", "cupy", "cudf", "cuml", "dask-cuda")
 _ENGINES = {
@@ -29,7 +29,7 @@ _ENGINES = {
 
 def run() -> dict[str, Any]:
     """Versions, devices, each stage's engines, and advice on what is missing."""
-    problem = gpu_problem()
+    problem = gpu_problem(*GPU_LIBRARIES)
     optional = {name: _version(name) for name in _OPTIONAL}
     advice = [f"The GPU engines cannot run, because {problem}. The CPU runs everything."] if problem else []
     if not optional["bokeh"]:

@@ -17,7 +17,6 @@ from ..kernels.buffers import Strings
 from ..kernels.calibration import Calibration
 from ..kernels.engines import Backend, use_gpu
 from ..kernels.ngrams.blocks import Blocks
-from ..kernels.ngrams.counting import GPU_BYTES
 from ..kernels.ngrams.recipe import Recipe
 from ..kernels.ngrams.svm import SparseSVM, modelled_classes
 from .assignments import Assigner, author_means, highest, score_columns
@@ -89,7 +88,7 @@ class NgramsModel(SavedModel):
             return self.assignments(Assigner(runner, corpus, roster), units, probabilities)
 
     def margins(self, texts: Strings, bounds: np.ndarray, backend: Backend, n_bytes: int) -> tuple[np.ndarray, str]:
-        gpu, firsts = use_gpu(backend, n_bytes >= GPU_BYTES), np.cumsum([0, *map(len, self.ngrams)]).tolist()
+        gpu, firsts = use_gpu(backend, "ngrams", n_bytes), np.cumsum([0, *map(len, self.ngrams)]).tolist()
         blocks = [own for symbol in self.recipe.symbols for own in self.recipe.count(symbol, texts, bounds, gpu)]
         targets = [
             pc.add(pc.index_in(own.words, known), first).fill_null(-1).to_numpy()

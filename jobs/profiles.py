@@ -60,7 +60,7 @@ def _parsed(rows: pa.Table, slot: str) -> np.ndarray:
 
 
 def _rank(colors: np.ndarray, bits: int, rounding: color.Rounding, backend: Backend) -> tuple[np.ndarray, str]:
-    xp = array_module(use_gpu(backend, colors.size >= color.GPU_CELLS))
+    xp = array_module(use_gpu(backend, "quantise", colors.size))
     return color.rank(colors, bits, rounding, xp), xp.__name__
 
 

@@ -10,11 +10,11 @@ from dask import delayed
 
 from ..cluster.runner import Runner, Stage
 from ..corpus.roster import rank_within
-from ..kernels.dense import GPU_ROWS, Linear, Scaler, ridge_answers
+from ..kernels.dense import Linear, Scaler, ridge_answers
 from ..kernels.engines import Backend, use_gpu
 from ..kernels.forest import Forest
 from ..kernels.mlp import MLP
-from ..kernels.svm import GRAM_ROWS, KernelSVM, fit_linear
+from ..kernels.svm import KernelSVM, fit_linear
 from .options import StylometryOptions
 
 Kind = tuple[str, str]  # a model and its variant
@@ -89,7 +89,7 @@ def fit(authors: Authors, kind: Kind, rows: np.ndarray, backend: Backend) -> tup
     options, scaler = authors.options, Scaler.fit(authors.features[rows])
     is_rbf = KINDS[kind] is KernelSVM
     rows = rows[: options.svm_rows or None] if is_rbf else rows
-    labels, gpu = authors.labels[rows], use_gpu(backend, len(rows) > (GRAM_ROWS if is_rbf else GPU_ROWS))
+    labels, gpu = authors.labels[rows], use_gpu(backend, f"{kind[1]}_svm" if kind[0] == "svm" else kind[0], len(rows))
     if labels.min() == labels.max():
         return scaler, Linear.of(np.zeros((len(scaler.means), 1)), np.zeros(1), labels[:1], authors.n_classes), "numpy"
     given = scaler.scaled(authors.features[rows]), labels, authors.n_classes, gpu

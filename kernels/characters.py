@@ -18,7 +18,6 @@ KEYBOARD = [chr(code) for code in range(0x20, 0x7F)]
 PAPER_NGRAMS = (*KEYBOARD, *map("".join, itertools.product(KEYBOARD, repeat=2)))
 
 _SLICE_BYTES = 32 << 20
-_GPU_BYTES = 4 << 30
 
 
 class Vocabulary:
@@ -86,7 +85,7 @@ def evened(texts: Strings) -> Strings:
 
 def ngram_engine(backend: Backend, corpus_bytes: int) -> str:
     """`cupy` or `numba`."""
-    return "cupy" if use_gpu(backend, corpus_bytes >= _GPU_BYTES) else "numba"
+    return "cupy" if use_gpu(backend, "characters", corpus_bytes) else "numba"
 
 
 def match(text: np.ndarray, at: int, stop: int, trie: np.ndarray, found: np.ndarray, filled: int, keep: bool) -> int:

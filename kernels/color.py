@@ -13,7 +13,6 @@ from .engines import exclusive, to_host
 
 EMPTY, UNREADABLE = -1, -2  # every negative colour is missing
 RESTORED = 1 << 24  # flags a number that lacked its leading zeros
-GPU_CELLS = 1 << 30  # an estimate of where quantising repays starting CUDA
 
 Rounding = Literal["nearest", "truncate"]
 

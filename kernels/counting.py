@@ -14,7 +14,6 @@ from .sparse import Rows, stack, tally
 
 _SLICE_BYTES = 96 << 20  # bounds the scratch memory, and keeps offsets within 32 bits
 _BUCKETS = 1 << 18
-_GPU_BYTES = 4 << 30  # an estimate of where a faster count repays the seconds that RAPIDS takes to load
 
 
 @dataclass(frozen=True)
@@ -52,7 +51,7 @@ class WordCounts:
 
 def counting_engine(backend: Backend, corpus_bytes: int) -> str:
     """`cudf` or `numba`."""
-    return "cudf" if use_gpu(backend, corpus_bytes >= _GPU_BYTES) else "numba"
+    return "cudf" if use_gpu(backend, "words", corpus_bytes) else "numba"
 
 
 def count_words(texts: Strings, engine: str = "numba") -> WordCounts:

@@ -8,7 +8,6 @@ import numpy as np
 
 from .points import typical
 
-GPU_ROWS = 200_000  # an estimate of where fitting on a GPU repays starting CUDA
 _CLIP, _ROUNDING, _HUGE = 5.0, 1e-6, 1e30
 _ABSENT = -1e9  # the score of a class that training never met
 

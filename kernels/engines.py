@@ -10,10 +10,12 @@ from typing import Any, Literal
 
 import numpy as np
 
+from . import gpu_paths
+
 Backend = Literal["auto", "cpu", "gpu"]
 
 GPU_INSTALL = 'In the sociolect folder, run pip install ".[cu13]" (".[cu12]" for CUDA 12)'
-_GPU_LIBRARIES = ("cupy", "cudf", "cuml")
+GPU_LIBRARIES = ("cupy", "cudf", "cuml")
 _one_gpu_task = threading.RLock()
 
 
@@ -22,17 +24,27 @@ class EngineError(RuntimeError):
 
 
 @functools.cache
-def gpu_problem() -> str | None:
-    """Why the GPU engines cannot run in this process, if they cannot."""
-    if missing := [name for name in _GPU_LIBRARIES if importlib.util.find_spec(name) is None]:
+def gpu_problem(*libraries: str) -> str | None:
+    """Why the GPU engines cannot run in this process, if they cannot. cuDF and cuML load slowly, so only if named."""
+    if missing := [name for name in GPU_LIBRARIES if importlib.util.find_spec(name) is None]:
         return f"these are not installed: {', '.join(missing)}. {GPU_INSTALL}"
     try:
-        gpu_count()  # the libraries import happily on a machine with no device
-        for name in _GPU_LIBRARIES:
-            importlib.import_module(name)
+        with _one_gpu_task:
+            gpu_count()  # the libraries import happily on a machine with no device
+            for name in set(libraries) - {"cupy"}:
+                _load_rapids(name)
     except (ImportError, OSError, RuntimeError) as error:
         return f"CUDA does not start ({error}). Check the NVIDIA driver, and that the extra matches its version"
     return None
+
+
+def _load_rapids(name: str) -> None:
+    """It routes CuPy's allocations to RMM, whose default makes a driver call for each one."""
+    importlib.import_module(name)
+    import rmm
+
+    if type(rmm.mr.get_current_device_resource()) is rmm.mr.CudaMemoryResource:
+        rmm.mr.set_current_device_resource(rmm.mr.CudaAsyncMemoryResource())
 
 
 def gpu_count() -> int:
@@ -49,28 +61,26 @@ def gpu_memory() -> int:
     return cupy.cuda.runtime.memGetInfo()[1]
 
 
-def use_gpu(backend: Backend, large: bool) -> bool:
-    """Resolve `backend` for a stage. `large` says whether its work would repay starting CUDA."""
+def insists_on_gpu(backend: Backend, *libraries: str) -> bool:
+    """Whether `backend` is `gpu`, which must then be able to run."""
     if backend not in ("auto", "cpu", "gpu"):
         raise EngineError(f"The backend is auto, cpu or gpu, not {backend!r}.")
-    if backend == "gpu" and (problem := gpu_problem()):
+    if backend == "gpu" and (problem := gpu_problem(*libraries)):
         raise EngineError(f"The GPU backend cannot run, because {problem}, or use --backend cpu.")
-    return backend == "gpu" or (backend == "auto" and large and gpu_problem() is None)
+    return backend == "gpu"
 
 
-@functools.cache
+def use_gpu(backend: Backend, path: str, work: float) -> bool:
+    """Resolve `backend` for so much work on one of the `GPU_PATHS`."""
+    library = gpu_paths.GPU_PATHS[path].library
+    if backend == "auto":
+        return gpu_paths.repays(path, work) and gpu_problem(library) is None
+    return insists_on_gpu(backend, library)
+
+
 def array_module(gpu: bool) -> ModuleType:
     """NumPy or CuPy."""
-    if not gpu:
-        return np
-    import cupy
-    import rmm
-
-    # RAPIDS routes CuPy's allocations to RMM, whose default makes a driver call for each one.
-    with _one_gpu_task:
-        if type(rmm.mr.get_current_device_resource()) is rmm.mr.CudaMemoryResource:
-            rmm.mr.set_current_device_resource(rmm.mr.CudaAsyncMemoryResource())
-    return cupy
+    return importlib.import_module("cupy") if gpu else np
 
 
 def exclusive(xp: ModuleType) -> contextlib.AbstractContextManager[object]:

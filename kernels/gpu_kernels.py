@@ -12,9 +12,11 @@ from cupyx import jit
 
 from . import characters, relief, specht, winnow, words
 from .ngrams import svm
+from .ngrams.svm import PACK
 from .sparse import Rows, tally_at_once
 
 THREADS, _WARP = 128, 32
+SWEEPERS, _HALVINGS = 512, 9  # more threads could run out of registers
 
 
 def _fold(text: Any, offsets: Any, kinds: Any, folded: Any) -> None:
@@ -68,6 +70,16 @@ def threads_wait() -> None:
     jit.syncthreads()
 
 
+def pool(sums: Any, thread: Any) -> None:
+    for halving in range(1, _HALVINGS + 1):
+        jit.syncthreads()
+        half = SWEEPERS * PACK >> halving
+        for at in range(thread, half, SWEEPERS):
+            sums[at] += sums[at + half]
+            sums[at + half] = 0
+    jit.syncthreads()
+
+
 def prefetch(table: Any, at: Any) -> None:
     pass
 
@@ -98,13 +110,15 @@ def _sweep(
     table: Any,
     duals: Any,
     state: Any,
-    sums: Any,
     pulls: Any,
 ) -> None:
     """One block, whose threads share out each row's n-grams."""
     me = np.int64(jit.threadIdx.x)
+    sums = jit.shared_memory(np.float32, SWEEPERS * PACK)
+    for model in range(PACK):
+        sums[me * PACK + model] = 0
     svm.sweep(
-        me, THREADS, spans, columns, counts, tf, scales, norms, signs, order, damping, table, duals, state, sums, pulls
+        me, SWEEPERS, spans, columns, counts, tf, scales, norms, signs, order, damping, table, duals, state, sums, pulls
     )
 
 
@@ -114,7 +128,7 @@ _SHARED: dict[str, tuple[Callable[..., None], types.ModuleType, tuple[Callable[.
     "winnow": (_read_streams, winnow, (lanes_sum, lanes_wait, winnow.update, winnow.read_stream)),
     "relief": (_add_distances, relief, (relief.add_distances,)),
     "specht": (_sum_gaussians, specht, (specht.falling, specht.sum_gaussians)),
-    "svm": (_sweep, svm, (threads_wait, prefetch, svm.add_products, svm.sweep)),
+    "svm": (_sweep, svm, (threads_wait, pool, prefetch, svm.add_products, svm.sweep)),
 }
 
 
@@ -122,7 +136,7 @@ _SHARED: dict[str, tuple[Callable[..., None], types.ModuleType, tuple[Callable[.
 def kernel(name: str) -> Any:
     """With its module's functions rebuilt as device functions that call each other."""
     entry, module, functions = _SHARED[name]
-    scope = vars(module) | {"jit": jit, "abs": cupy.absolute}
+    scope = globals() | vars(module) | {"abs": cupy.absolute}
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", FutureWarning)  # CuPy calls its compiler experimental
         for function in functions:
@@ -157,5 +171,4 @@ def sum_all_gaussians(*arrays: Any) -> None:
 
 
 def sweep_in_a_block(spans: Any, *arrays: Any) -> None:
-    scratch = (cupy.zeros(size * svm.PACK, np.float32) for size in (THREADS, spans.shape[1]))
-    kernel("svm")[1, THREADS](spans, *arrays, *scratch)
+    kernel("svm")[1, SWEEPERS](spans, *arrays, cupy.zeros(spans.shape[1] * PACK, np.float32))

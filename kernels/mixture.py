@@ -18,7 +18,6 @@ _MAX_ITERATIONS = 100
 _MIN_GAIN = 1e-6  # in mean log-likelihood
 _MIN_DEVIATION = 1e-6
 _START_ROWS = 1000  # k-means restarts see this many rows; the best one then meets all of them
-_GPU_ROWS = 100_000  # an estimate of the cross-validated rows that repay loading RAPIDS
 
 
 @dataclass(frozen=True)
@@ -70,7 +69,7 @@ def fit_mixture(
     """
     shuffled = points[np.random.default_rng(seed).permutation(len(points))]
     sample = shuffled[: cv_sample or None]
-    gpu = use_gpu(backend, clusters is None and len(sample) >= _GPU_ROWS)
+    gpu = use_gpu(backend, "em", len(sample) if clusters is None else 0)
     curve: list[float] = []
     xp = array_module(gpu)
     if clusters is None:

@@ -15,7 +15,6 @@ from .sparse import Rows
 RANKERS = ("chi_squared", "info_gain", "gain_ratio", "symmetrical_uncertainty", "one_r", "relief_f", "filtered")
 RELIEF_ROWS = 2000
 _CANDIDATES_PER_PROBE = 2
-_GPU_ENTRIES = 1e11  # probes times entries
 
 
 @dataclass(frozen=True)
@@ -45,7 +44,7 @@ class Ranking:
     def relief_engine(self) -> str:
         n_probes = min(self.relief_rows or len(self.rows), len(self.rows))
         share = min(1, _CANDIDATES_PER_PROBE * n_probes / len(self.rows))
-        return "cupy" if use_gpu(self.backend, n_probes * share * len(self.rows.counts) >= _GPU_ENTRIES) else "numba"
+        return "cupy" if use_gpu(self.backend, "relief", n_probes * share * len(self.rows.counts)) else "numba"
 
     def select(self, selector: str, count: int) -> tuple[np.ndarray, np.ndarray, dict[str, np.ndarray]]:
         """The chosen columns, the best first; every column's mean rank; and the scores behind that.

@@ -14,7 +14,6 @@ LARGEST_EXPONENT = 700.0  # beyond which a float underflows
 _RUN = 1024  # centres, which then stay in a CPU's cache while every probe meets them
 _SUMS = 1 << 22  # at a time
 _UNROLLED_AXES = 8
-_GPU_PAIRS = 10**10  # an estimate of where the GPU repays starting CUDA
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,7 @@ class SpechtPNN:
         return cls(means, scales, np.ascontiguousarray(cells[:, :-1].T), copies, runs, membership)
 
     def engine(self, n_rows: int, backend: Backend) -> str:
-        return "cupy" if use_gpu(backend, n_rows * len(self.copies) >= _GPU_PAIRS) else "numba"
+        return "cupy" if use_gpu(backend, "specht", n_rows * len(self.copies)) else "numba"
 
     def probabilities(self, rows: np.ndarray, engine: str = "numba") -> np.ndarray:
         probes, places = distinct((filled(rows, self.means) - self.means) * self.scales)

@@ -23,7 +23,6 @@ PLAIN, AVERAGED = range(2)
 UNLABELLED = -1
 _START = (2.0, 1.0, -1.0, 0.0)
 _FLOOR, _CEILING, _ROUNDING = 2.0**-200, 2.0**200, 1e-12
-_GPU_ENTRIES = 2e10  # models times entries: an estimate of where a launch repays loading RAPIDS
 _RUN_ENTRIES = 1 << 20
 _THREAD_BYTES = 4 << 20  # of models at a time, which stay in the cache
 
@@ -105,7 +104,7 @@ def decide(scores: Any) -> Any:
 
 def grid_engine(backend: Backend, n_settings: int, n_classes: int, n_entries: int) -> str:
     """`cupy` or `numba`."""
-    return "cupy" if use_gpu(backend, n_settings * len(_positives(n_classes)) * n_entries >= _GPU_ENTRIES) else "numba"
+    return "cupy" if use_gpu(backend, "winnow", n_settings * len(_positives(n_classes)) * n_entries) else "numba"
 
 
 def count_right(

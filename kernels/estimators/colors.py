@@ -97,7 +97,7 @@ class ColorQuantizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
     def _ranked(self, colors: np.ndarray) -> np.ndarray:
         if self.bits is not None:
-            xp = array_module(use_gpu(self.backend, colors.size >= color.GPU_CELLS))
+            xp = array_module(use_gpu(self.backend, "quantise", colors.size))
             colors = color.rank(colors.T, int(self.bits), self.rounding, xp).T
         return color.as_numbers(colors)
 

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from ..buffers import contiguous
 from ..counting import WordCounts
 from ..engines import Backend, use_gpu
-from ..ngrams.counting import GPU_BYTES, Analyzer
+from ..ngrams.counting import Analyzer
 from ..ngrams.symbols import MOST_LENGTH
 from .shared import BACKEND, POSITIVE, TextTransformer, as_matrix, as_strings, on_threads
 
@@ -89,5 +89,5 @@ class NgramVectorizer(TextTransformer, auto_wrap_output_keys=None):  # type: ign
             texts = pc.replace_with_mask(texts, is_special, pa.array(lowered, texts.type))
         analyzer = Analyzer(self.analyzer, [lengths], self.lowercase, min_rows)
         with on_threads() as each:
-            gpu = use_gpu(self.backend, texts.nbytes >= GPU_BYTES)
+            gpu = use_gpu(self.backend, "ngrams", texts.nbytes)
             return analyzer.count(texts, np.arange(len(texts) + 1), gpu, each)[0]

@@ -129,9 +129,6 @@ class _DenseClassifier(Classifier):
     def _rows(self, X: Any, reset: bool) -> np.ndarray:
         return validate_data(self, X, reset=reset, dtype=self._precisions)
 
-    def _on_gpu(self, rows: np.ndarray) -> bool:
-        return use_gpu(self.backend, len(rows) > dense.GPU_ROWS)
-
     def _scores(self, rows: np.ndarray) -> np.ndarray:
         return self.model_.scores(rows)
 
@@ -163,14 +160,16 @@ class SVMClassifier(_DenseClassifier):
         return scores[:, 1] if len(self.classes_) == 2 else scores
 
     def _fit(self, rows: np.ndarray, labels: np.ndarray, n_classes: int) -> svm.KernelSVM | dense.Linear:
+        gpu = use_gpu(self.backend, f"{self.kernel}_svm", len(rows))
         if self.kernel == "linear":
-            return svm.fit_linear(rows, labels, n_classes, self._on_gpu(rows), self.C or svm.LINEAR_C)
-        gpu = use_gpu(self.backend, len(rows) > svm.GRAM_ROWS)
+            return svm.fit_linear(rows, labels, n_classes, gpu, self.C or svm.LINEAR_C)
         gamma = None if self.gamma == "scale" else float(self.gamma)
         return svm.KernelSVM.fit(rows, labels, n_classes, gpu, self.C or svm.RBF_C, gamma)
 
     def _scores(self, rows: np.ndarray) -> np.ndarray:
-        return self.model_.scores(rows) if self.kernel == "linear" else self.model_.scores(rows, self._on_gpu(rows))
+        if self.kernel == "linear":
+            return self.model_.scores(rows)
+        return self.model_.scores(rows, use_gpu(self.backend, "rbf_scores", len(rows) * len(self.model_.support)))
 
 
 class MLPClassifier(_DenseClassifier):
@@ -207,7 +206,8 @@ class MLPClassifier(_DenseClassifier):
 
     def _fit(self, rows: np.ndarray, labels: np.ndarray, n_classes: int) -> mlp.MLP:
         settings = self.hidden, self.epochs, self.learning_rate, self.dropout
-        return mlp.MLP.fit(rows, labels, n_classes, self._on_gpu(rows), as_seed(self.random_state), *settings)
+        gpu = use_gpu(self.backend, "mlp", len(rows))
+        return mlp.MLP.fit(rows, labels, n_classes, gpu, as_seed(self.random_state), *settings)
 
 
 class ForestClassifier(_DenseClassifier):
@@ -227,4 +227,4 @@ class ForestClassifier(_DenseClassifier):
     def _fit(self, rows: np.ndarray, labels: np.ndarray, n_classes: int) -> forest.Forest:
         with on_threads() as each:
             settings = as_seed(self.random_state), self.n_trees, each
-            return forest.Forest.fit(rows, labels, n_classes, self._on_gpu(rows), *settings)
+            return forest.Forest.fit(rows, labels, n_classes, use_gpu(self.backend, "forest", len(rows)), *settings)

@@ -22,7 +22,6 @@ from .symbols import Symbols
 
 Symbol = Literal["word", "char"]
 
-GPU_BYTES = 1 << 30  # an estimate of where a faster count repays starting CUDA
 _CPU_RUN, _GPU_RUN = 1 << 17, 1 << 25  # places that are counted at a time
 
 

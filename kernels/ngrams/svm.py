@@ -227,6 +227,10 @@ def threads_wait() -> None:
     """A CPU has one thread here. A GPU replaces this."""
 
 
+def pool(sums: Any, thread: Any) -> None:
+    """Add all threads' sums into the first thread's. A GPU replaces this."""
+
+
 def sweep(
     thread: Any,
     n_threads: int,
@@ -256,12 +260,10 @@ def sweep(
                 add_products(
                     sums, thread * PACK, tf[counts[np.uint64(at)]], table, line, scales, (row * n_blocks + block) * PACK
                 )
-        threads_wait()
+        pool(sums, thread)
         for model in range(thread, PACK, n_threads):
-            score = state[0, model]
-            for other in range(n_threads):
-                score += sums[other * PACK + model]
-                sums[other * PACK + model] = 0
+            score = state[0, model] + sums[model]
+            sums[model] = 0
             slope = signs[row, model] * score - 1 + damping * duals[row, model]
             step = max(-duals[row, model], -_OVERSHOOT * slope / (norms[row, model] + damping))
             pull = step * signs[row, model]
@@ -278,7 +280,7 @@ def sweep(
         threads_wait()
 
 
-for _function in (threads_wait, sweep):
+for _function in (threads_wait, pool, sweep):
     register_jitable(_nrt=False, forceinline=True)(_function)
 
 

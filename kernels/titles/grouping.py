@@ -47,7 +47,7 @@ class Results:
         return self.terms.titles + self.terms.snippets
 
     def by_paper(self, backend: Backend) -> Grouping:
-        gpu = use_gpu(backend, len(self.titles) >= paper.GPU_ROWS)
+        gpu = use_gpu(backend, "paper_titles", len(self.titles))
         found = paper.paper_method(self.counts, gpu)
         details = {"first_k": found.first_k, "settled": found.settled}
         return Grouping("paper", _ranked(found.groups, found.groups), "cupy" if gpu else "scipy", details)
@@ -62,7 +62,7 @@ class Results:
             groups[alone] = len(groups) + alone  # a story that only its own copies tell
         else:
             k = k or min(_MOST_UNASKED, round((len(sizes) / 2) ** 0.5))
-            gpu = use_gpu(backend, min(len(sizes), reduced.FITTED_ROWS) * k >= reduced.GPU_WORK)
+            gpu = use_gpu(backend, "kmeans_titles", min(len(sizes), reduced.FITTED_ROWS) * k)
             model, engine, groups = "kmeans", "cuml" if gpu else "numpy", reduced.k_groups(counts, k, seed, gpu)
         return Grouping(model, _ranked(groups[self.entries], self.entries), engine)
 

@@ -15,7 +15,6 @@ from scipy import sparse
 from ..engines import array_module, exclusive, to_host
 
 MAX_ROUNDS, MAX_ROWS = 100, 100_000
-GPU_ROWS = 50_000  # an estimate of where a GPU repays starting CUDA
 _PRODUCTS = 1 << 22  # at most, at a time
 
 

@@ -7,7 +7,6 @@ from ..engines import array_module, exclusive, from_cuml, to_host
 from .weights import indicator, scaled, tf_idf
 
 MAX_CLUSTERS, FITTED_ROWS = 1000, 100_000
-GPU_WORK = 20_000_000  # rows times clusters: an estimate of where a GPU repays starting CUDA
 _RESTARTS, _FEW_CLUSTERS = 4, 30  # on a small sample; many clusters even out a poor start
 _POWERS, _SPARE_DIMENSIONS, _ROUNDS = 5, 10, 15
 _MOST_TERMS, _DIMENSIONS, _REFINEMENTS, _SCORES = 50_000, (12, 100), 6, 1 << 22
