@@ -29,7 +29,7 @@ from sociolect.kernels.winnow import AVERAGED, Setting, count_right, grid_engine
 
 FIRST_CALL = 0.03  # the scale of the call that loads the libraries and the kernels
 EQUAL, ROUNDING, HALF_A_POINT = 0, 1e-9, 0.005
-Case = namedtuple("Case", "prepare tolerance target has_peer", defaults=(None, False))
+Case = namedtuple("Case", "prepare tolerance has_peer", defaults=[False])
 
 
 def first(posts, scale):
@@ -182,23 +182,23 @@ def authors(n_posts):
 
 
 CASES = {
-    "words": Case(counted(kernels.WordVectorizer), EQUAL, 2, True),
+    "words": Case(counted(kernels.WordVectorizer), EQUAL, has_peer=True),
     "characters": Case(counted(kernels.CharacterVectorizer), EQUAL),
     # On 50 MB, since cuML makes a string for every use of an n-gram.
-    "ngrams": Case(counted(kernels.NgramVectorizer, 45_000, analyzer="char", ngram_range=(3, 5)), EQUAL, 3, True),
+    "ngrams": Case(counted(kernels.NgramVectorizer, 45_000, analyzer="char", ngram_range=(3, 5)), EQUAL, has_peer=True),
     "em": Case(em, 1e-4),
     "relief": Case(relief, ROUNDING),
-    "winnow": Case(grid, HALF_A_POINT, 10),
+    "winnow": Case(grid, HALF_A_POINT),
     "quantise": Case(quantise, EQUAL),
-    "specht": Case(specht, ROUNDING, 20),
-    "rbf_svm": Case(classified(kernels.SVMClassifier, 100_000), HALF_A_POINT, 20, True),
+    "specht": Case(specht, ROUNDING),
+    "rbf_svm": Case(classified(kernels.SVMClassifier, 100_000), HALF_A_POINT, has_peer=True),
     "rbf_scores": Case(rbf_scores, 1e-3),
     "linear_svm": Case(classified(kernels.SVMClassifier, 500_000, kernel="linear"), HALF_A_POINT),
     "mlp": Case(classified(kernels.MLPClassifier, 100_000), HALF_A_POINT),
     "forest": Case(classified(kernels.ForestClassifier, 500_000), HALF_A_POINT),
     "paper_titles": Case(job(titles, headlines, method="paper"), EQUAL),
     "kmeans_titles": Case(job(titles, headlines, clusters=1000), HALF_A_POINT),
-    "lexicon_sweep": Case(job(lexicon, sweep=True, cv_sample=0), HALF_A_POINT, 10),
+    "lexicon_sweep": Case(job(lexicon, sweep=True, cv_sample=0), HALF_A_POINT),
     "lexicon_job": Case(job(lexicon), HALF_A_POINT),
     "winnow_job": Case(job(winnow), HALF_A_POINT),
     "ngrams_job": Case(job(ngrams, authors(100_000)), HALF_A_POINT),
