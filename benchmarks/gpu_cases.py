@@ -54,7 +54,7 @@ def counted(vectorizer, most_posts=None, **settings):
                 import cudf
                 from cuml.feature_extraction.text import CountVectorizer
 
-                return CountVectorizer(**settings).fit_transform(cudf.Series.from_arrow(texts)).shape
+                return CountVectorizer(**settings).fit_transform(cudf.Series.from_arrow(texts)).get().shape
             matrix = vectorizer(backend=backend, **settings).fit_transform(texts)
             return lambda: checksum(matrix)
 

@@ -75,7 +75,7 @@ class Vocabulary:
         if not len(text):
             return self._count_on_cpu(text, offsets)  # CUDA refuses an empty launch
         with exclusive(array_module(gpu=True)):
-            return gpu_kernels.count_ngrams(text, offsets, self.trie, len(self)).narrowed()
+            return gpu_kernels.count_ngrams(text, offsets, self.trie, len(self))
 
 
 def evened(texts: Strings) -> Strings:

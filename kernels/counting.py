@@ -9,10 +9,11 @@ import pyarrow.compute as pc
 
 from . import scanner, words
 from .buffers import Strings, as_buffers, as_strings, scratch, slices
-from .engines import Backend, array_module, exclusive, use_gpu
+from .engines import Backend, array_module, exclusive, gpu_memory, use_gpu
 from .sparse import Rows, stack, tally
 
 _SLICE_BYTES = 96 << 20  # bounds the scratch memory, and keeps offsets within 32 bits
+_GPU_SLICE_BYTES, _GPU_SHARE = 1 << 30, 48  # the same, with at most that part of a GPU's memory
 _BUCKETS = 1 << 18
 
 
@@ -33,6 +34,8 @@ class WordCounts:
 
     def select(self, vocabulary: pa.Array) -> Rows:
         """The counts of these words alone, in their order."""
+        if self.rows.counts.dtype == np.int32 and self.words.equals(vocabulary):
+            return self.rows
         return self.rows.move(pc.index_in(self.words, vocabulary).fill_null(-1).to_numpy())
 
     def buckets(self) -> np.ndarray:
@@ -56,8 +59,10 @@ def counting_engine(backend: Backend, corpus_bytes: int) -> str:
 
 def count_words(texts: Strings, engine: str = "numba") -> WordCounts:
     """One row for each text."""
-    count = _count_on_gpu if engine == "cudf" else _count_on_cpu
-    return concatenate([count(*as_buffers(part)) for part in slices(texts, _SLICE_BYTES)])
+    count, size = _count_on_cpu, _SLICE_BYTES
+    if engine == "cudf":
+        count, size = _count_on_gpu, min(_GPU_SLICE_BYTES, gpu_memory() // _GPU_SHARE)
+    return concatenate([count(*as_buffers(part)) for part in slices(texts, size)])
 
 
 def concatenate(parts: Sequence[WordCounts]) -> WordCounts:

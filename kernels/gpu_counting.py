@@ -15,7 +15,7 @@ from .sparse import Rows
 def count(
     text: np.ndarray, offsets: np.ndarray, respell: Callable[[pa.Array], tuple[pa.Array, np.ndarray]]
 ) -> tuple[pa.Array, Rows]:
-    """The vocabulary and each document's counts. Only distinct words and counts leave the device."""
+    """The sorted vocabulary and each document's counts. Only distinct words and counts leave the device."""
     import cudf
     import pylibcudf as plc
     from cudf.core.tokenize_vocabulary import TokenizeVocabulary
@@ -35,11 +35,13 @@ def count(
         return pa.array([], pa.large_string()), Rows(np.zeros(len(offsets), np.int64), empty, empty)
     spellings = tokens.unique()
     vocabulary, numbers = respell(contiguous(spellings.to_arrow()))
+    order = cudf.Series.from_arrow(vocabulary).argsort().to_cupy()
+    vocabulary, numbers = vocabulary.take(order.get()), cupy.argsort(order)[cupy.asarray(numbers)]
     spelling = TokenizeVocabulary(spellings).tokenize(documents, delimiter=" ").list.leaves.to_cupy()
-    pairs = tokens.index.values.astype(cupy.int64) * len(vocabulary) + cupy.asarray(numbers)[spelling]
+    pairs = tokens.index.values.astype(cupy.int64) * len(vocabulary) + numbers[spelling]
     sizes = cudf.DataFrame({"pair": pairs}).groupby("pair", sort=True).size()
 
     pairs = sizes.index.values
     indptr = cupy.searchsorted(pairs, cupy.arange(n_documents + 1, dtype=cupy.int64) * len(vocabulary))
     columns = (pairs % len(vocabulary)).astype(cupy.int32)
-    return vocabulary, Rows(indptr.get(), columns.get(), sizes.to_cupy().astype(cupy.int32).get())
+    return vocabulary, Rows(indptr, columns, sizes.to_cupy().astype(cupy.int32)).on_host()

@@ -154,7 +154,7 @@ def count_ngrams(text: np.ndarray, offsets: np.ndarray, trie: np.ndarray, width:
     places = cupy.cumsum(places)
     firsts, found = places[bounds], cupy.empty(int(places[-1]) + 1, np.uint16)
     kernel("match")[n_rows, THREADS](bytes_, bounds, nodes, found, places, np.True_)
-    return tally_at_once(cupy, firsts[:-1], firsts[1:], found, width).narrowed()
+    return tally_at_once(cupy, firsts[:-1], firsts[1:], found, width).narrowed().on_host()
 
 
 def read_streams(*arrays: Any) -> None:

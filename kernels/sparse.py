@@ -55,8 +55,11 @@ class Rows:
 
     def narrowed(self, columns: bool = True) -> "Rows":
         """With 16-bit counts unless one is larger, and 16-bit `columns` where the caller knows them to be enough."""
-        counts = self.counts.astype(np.uint16 if self.counts.max(initial=0) < 1 << 16 else np.uint32)
+        counts = self.counts.astype(np.uint32 if len(self.counts) and self.counts.max() >> 16 else np.uint16)
         return Rows(self.indptr, self.columns.astype(np.uint16, copy=False) if columns else self.columns, counts)
+
+    def on_host(self) -> "Rows":
+        return Rows(*map(to_host, (self.indptr, self.columns, self.counts)))
 
     def between(self, first: int, stop: int) -> "Rows":
         entries = slice(self.indptr[first], self.indptr[stop])
@@ -108,13 +111,13 @@ def tally_spans(starts: np.ndarray, stops: np.ndarray, tokens: np.ndarray, width
 
 
 def tally_at_once(xp: ModuleType, starts: np.ndarray, stops: np.ndarray, tokens: np.ndarray, width: int) -> Rows:
-    """`tally_spans` for a GPU."""
+    """`tally_spans` for a GPU, where the rows stay."""
     ends = xp.cumsum(stops - starts)
     steps = xp.arange(int(ends[-1]) if len(ends) else 0)
     spans = xp.searchsorted(ends, steps, side="right")
     cells, counts = xp.unique(spans * width + tokens[steps + (stops - ends)[spans]], return_counts=True)
     indptr = xp.searchsorted(cells, xp.arange(len(starts) + 1) * width)
-    return Rows(to_host(indptr), to_host((cells % width).astype(np.int32)), to_host(counts.astype(np.int32)))
+    return Rows(indptr, (cells % width).astype(np.int32), counts.astype(np.int32))
 
 
 def transpose(parts: Sequence[tuple[Rows, np.ndarray]], n_columns: int) -> Rows:
@@ -131,6 +134,29 @@ def transpose(parts: Sequence[tuple[Rows, np.ndarray]], n_columns: int) -> Rows:
         _spread(rows.indptr, rows.columns, rows.counts, chosen, first, free, out.columns, out.counts)
         first += len(chosen)
     return out
+
+
+def transpose_at_once(xp: ModuleType, rows: Rows, chosen: np.ndarray, n_columns: int) -> Rows:
+    """`transpose` of one part, for a GPU."""
+    numbers = xp.full(len(rows), -1, np.int32)
+    numbers[xp.asarray(chosen)] = xp.arange(len(chosen), dtype=np.int32)
+    numbers = numbers[xp.searchsorted(rows.indptr, xp.arange(len(rows.columns)), side="right") - 1]
+    entries = xp.flatnonzero(numbers >= 0)
+    entries = entries[xp.argsort(rows.columns[entries], kind="stable")]
+    indptr = xp.searchsorted(rows.columns[entries], xp.arange(n_columns + 1, dtype=np.int32))
+    return Rows(indptr, numbers[entries], rows.counts[entries])
+
+
+def side_by_side(parts: Sequence[Rows], widths: Sequence[int]) -> Rows:
+    """The columns of all parts, in order."""
+    if len(parts) == 1:
+        return parts[0]
+    firsts = np.cumsum([0, *widths]).tolist()
+    whole = stack(
+        [Rows(own.indptr, own.columns + first, own.counts) for own, first in zip(parts, firsts, strict=False)]
+    )
+    whole = whole.take(np.arange(len(whole)).reshape(len(parts), -1).T.ravel())
+    return Rows(whole.indptr[:: len(parts)].copy(), whole.columns, whole.counts)
 
 
 def stack(parts: Sequence[Rows]) -> Rows:

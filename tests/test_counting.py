@@ -1,3 +1,4 @@
+import itertools
 import os
 import subprocess
 import sys
@@ -88,13 +89,15 @@ def test_a_million_marks_take_linear_time():
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_any_chunking_reduces_to_the_same_class_counts(seed, monkeypatch):
+def test_any_chunking_reduces_to_the_same_class_counts(seed, backend, monkeypatch):
     monkeypatch.setattr(counting, "_SLICE_BYTES", 900)
+    monkeypatch.setattr(counting, "_GPU_SLICE_BYTES", 900)
     rng, texts = np.random.default_rng(seed), awkward_texts(seed)
     labels = rng.integers(-1, 3, len(texts))
     cuts = [0, *np.sort(rng.integers(len(texts), size=rng.integers(9))), len(texts)]
     whole = pa.chunked_array([texts[:70], texts[70:]])
-    parts = [count_words(whole[a:b]).by_group(labels[a:b], 3) for a, b in zip(cuts, cuts[1:], strict=False)]  # noqa: RUF007
+    engine = counting_engine(backend, 0)
+    parts = [count_words(whole[a:b], engine).by_group(labels[a:b], 3) for a, b in itertools.pairwise(cuts)]
     expected = [
         Counter(w for t, own in zip(texts, labels, strict=True) if own == k for w in words(t)) for k in range(3)
     ]

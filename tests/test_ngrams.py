@@ -17,12 +17,14 @@ from sociolect.corpus import InputError
 from sociolect.jobs import ngrams, predict
 from sociolect.kernels import NgramVectorizer
 from sociolect.kernels.calibration import Calibration
+from sociolect.kernels.engines import array_module
 from sociolect.kernels.estimators.shared import as_rows
-from sociolect.kernels.ngrams import sorting, svm
+from sociolect.kernels.ngrams import svm
 from sociolect.kernels.ngrams.blocks import Blocks
+from sociolect.kernels.ngrams.counting import Analyzer
 from sociolect.kernels.ngrams.recipe import Recipe
+from sociolect.kernels.ngrams.symbols import Symbols
 from sociolect.kernels.shards import Sharded
-from sociolect.kernels.sparse import tally_at_once, tally_spans
 
 from .reference import awkward_texts, kind
 
@@ -62,14 +64,16 @@ def test_counts_equal_count_vectorizers(analyzer, lengths, min_df, backend, monk
     assert (ours.transform(unseen) != theirs.transform(unseen)).nnz == 0
 
 
-def test_the_array_code_for_a_gpu_sorts_and_counts_on_numpy_as_the_loops_do():
-    codes = np.r_[np.random.default_rng(0).integers(4, size=500), [0] * 5].astype(np.uint32)
-    places, shares = sorting.by_first_symbol(codes, np.array([0, 100, 250, 500]), 4)
-    at_once = sorting.sort_at_once(np, codes, places, 5)
-    sorting.sort_further(codes, 30, places, shares, 1, 5)
-    assert (places.tolist(), shares.tolist()) == (at_once[0].tolist(), at_once[1].tolist())
-    spans = np.array([0, 0, 90]), np.array([40, 7, 300]), (places >> 32).astype(np.int32), 3
-    assert (tally_at_once(np, *spans).dense(3) == tally_spans(*spans).dense(3)).all()
+@pytest.mark.parametrize(("blocks", "min_rows"), [([range(1, 4)], 1), ([range(2, 3), range(3, 4)], 2)])
+@pytest.mark.parametrize("size", [1, 300, 10**6])
+def test_the_array_code_for_a_gpu_counts_as_the_loops_do(blocks, min_rows, size, backend):
+    symbols = Symbols.of_characters(pa.array([(text or "")[:60] for text in awkward_texts(0)[:40]]))
+    analyzer, bounds = Analyzer("char", blocks, min_rows=min_rows), symbols.starts[[0, 3, 3, 20, 39, 40]]
+    at_once = analyzer._at_once(array_module(backend == "gpu"), symbols, bounds, size)
+    for ours, looped in zip(at_once, analyzer._in_loops(symbols, bounds, map), strict=True):
+        assert len(ours.words) > 20
+        assert ours.words.equals(looped.words)
+        assert np.array_equal(ours.rows.dense(len(ours.words)), looped.rows.dense(len(ours.words)))
 
 
 def test_weights_equal_tfidf_vectorizers(posts):

@@ -47,15 +47,24 @@ def sort_further(
         sort_further(codes, bits, own, common, depth + n_more, longest)
 
 
-def sort_at_once(xp: ModuleType, codes: np.ndarray, places: np.ndarray, longest: int) -> tuple[np.ndarray, np.ndarray]:
-    """For a GPU, which has no cache to fit."""
-    starts, codes = xp.asarray(places).astype(np.uint32), xp.asarray(codes)
-    symbols = xp.stack([codes[starts + step] for step in range(longest)])
-    order, shares, is_same = xp.lexsort(symbols[::-1]), xp.zeros(len(places), np.uint8), True
-    for column in symbols:
-        is_same = is_same & (xp.diff(column[order]) == 0)
+def symbol_runs(codes: np.ndarray, n_symbols: int, size: int) -> list[range]:
+    """All symbols but 0, cut so that a run has `size` uses at most besides those of its first."""
+    cuts = np.flatnonzero(np.diff(np.cumsum(_sizes(codes, n_symbols)[1:]) // size)) + 2
+    return list(itertools.starmap(range, itertools.pairwise([1, *cuts.tolist(), n_symbols])))
+
+
+def sort_at_once(xp: ModuleType, codes: np.ndarray, firsts: range, longest: int) -> tuple[np.ndarray, np.ndarray]:
+    """For a GPU: the places of the symbols `firsts`, without their rows, and their shares."""
+    codes = xp.asarray(codes)
+    places = xp.flatnonzero((codes >= firsts.start) & (codes < firsts.stop))
+    for step in reversed(range(longest)):
+        places = places[xp.argsort(codes[step:][places], kind="stable")]
+    shares, is_same = xp.zeros(len(places), np.uint8), True
+    for step in range(longest):
+        symbols = codes[step:][places]
+        is_same = is_same & (symbols[1:] == symbols[:-1])
         shares[1:] += is_same
-    return xp.asarray(places)[order], shares
+    return places, shares
 
 
 @njit(nogil=True, cache=True)
