@@ -2,6 +2,7 @@
 
 A Gaussian's log density is linear in (1, x, x²), and the same terms are its sufficient statistics. So each
 step of EM is one matrix product, and the ten folds of a cross-validation advance together as one batch.
+Only the E step runs on a GPU. The rest is on small arrays, where a launch costs more than the work.
 """
 
 from collections.abc import Iterator
@@ -40,9 +41,9 @@ class Mixture:
 
     def _weigh(self, points: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
         centre = self.weights @ self.means
-        lines = _log_density(np, self.weights[None], (self.means - centre)[None], self.deviations[None] ** 2)
+        lines = _log_density(self.weights[None], (self.means - centre)[None], self.deviations[None] ** 2)
         for block in _blocks(np, max(len(points), 1), len(self.weights)):
-            yield tuple(batch[0] for batch in _weigh(np, lines, _terms(np, (points[block] - centre).T)))
+            yield tuple(batch[0] for batch in _weigh(np, lines, _terms((points[block] - centre).T)))
 
 
 @dataclass(frozen=True)
@@ -90,8 +91,8 @@ def _choose_clusters(problem: "_Problem", most: int, seed: int) -> tuple[int, li
     return len(curve), curve
 
 
-def _terms(xp: ModuleType, features: np.ndarray) -> np.ndarray:
-    return xp.concatenate([xp.ones((1, features.shape[1])), features, features**2])
+def _terms(features: np.ndarray) -> np.ndarray:
+    return np.concatenate([np.ones((1, features.shape[1])), features, features**2])
 
 
 def _blocks(xp: ModuleType, n_rows: int, height: int) -> Iterator[slice]:
@@ -100,11 +101,11 @@ def _blocks(xp: ModuleType, n_rows: int, height: int) -> Iterator[slice]:
     return (slice(first, first + width) for first in range(0, n_rows, width))
 
 
-def _log_density(xp: ModuleType, weights: np.ndarray, means: np.ndarray, variances: np.ndarray) -> np.ndarray:
+def _log_density(weights: np.ndarray, means: np.ndarray, variances: np.ndarray) -> np.ndarray:
     """The coefficients of the terms, as models by clusters by terms. A weight of zero never wins a row."""
-    log_weights = xp.where(weights > 0, xp.log(xp.maximum(weights, 1e-300)), -1e300)
-    constant = log_weights - 0.5 * (xp.log(2 * np.pi * variances) + means**2 / variances).sum(2)
-    return xp.concatenate([constant[..., None], means / variances, -0.5 / variances], axis=2)
+    log_weights = np.where(weights > 0, np.log(np.maximum(weights, 1e-300)), -1e300)
+    constant = log_weights - 0.5 * (np.log(2 * np.pi * variances) + means**2 / variances).sum(2)
+    return np.concatenate([constant[..., None], means / variances, -0.5 / variances], axis=2)
 
 
 def _weigh(xp: ModuleType, lines: np.ndarray, terms: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -126,19 +127,19 @@ class _Problem:
         spans = np.ptp(features, axis=1)
         self.scale = np.where(spans > 0, features.std(1), 1.0)
         features = features - self.centre[:, None]
-        self.host_terms = _terms(np, features / self.scale[:, None])
+        self.host_terms = _terms(features / self.scale[:, None])
         self.terms = xp.asarray(self.host_terms)
         self.ranged = features / np.where(spans > 0, spans, 1.0)[:, None]  # WEKA's k-means distance
         self.identities = np.unique(points[: 2 * _START_ROWS], axis=0, return_inverse=True)[1]
-        self.least = xp.asarray((_MIN_DEVIATION / self.scale) ** 2)
+        self.least = (_MIN_DEVIATION / self.scale) ** 2
 
     def fit(self, k: int, rng: np.random.Generator) -> Mixture:
         rows = np.arange(self.terms.shape[1])
         centres, _ = self._restarts(rows, k, rng)
         with exclusive(self.xp):
             labels = kmeans.refine(self.ranged, centres, gpu=self.xp is not np)
-            model = self._iterate(self._hard_sums(rows, labels, len(centres))[None], self.xp.ones((1, len(rows))))
-            weights, means, variances = (to_host(batch[0]) for batch in model)
+        model = self._iterate(self._hard_sums(rows, labels, len(centres))[None], np.ones((1, len(rows))))
+        weights, means, variances = (batch[0] for batch in model)
         order = [cluster for cluster in np.lexsort(means.T[::-1]) if weights[cluster] > 0]
         return Mixture(weights[order], means[order] * self.scale + self.centre, variances[order] ** 0.5 * self.scale)
 
@@ -149,9 +150,9 @@ class _Problem:
         for fold in training:
             rows = np.flatnonzero(fold)[:_START_ROWS]
             starts.append(self._hard_sums(rows, self._restarts(rows, k, rng)[1], k))
-        with exclusive(self.xp):
-            included = self.xp.asarray(training).astype(np.float64)
-            _, likelihoods = self._expect(self._iterate(np.stack(starts), included), 1 - included)
+        model = self._iterate(np.stack(starts), training.astype(float))
+        _, likelihoods = self._expect(model, self.xp.asarray(1.0 - training))
+        likelihoods /= np.count_nonzero(~training, axis=1)
         return float(likelihoods.mean() - np.log(self.scale).sum())
 
     def _restarts(self, rows: np.ndarray, k: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
@@ -163,16 +164,17 @@ class _Problem:
 
     def _iterate(self, starts: np.ndarray, included: np.ndarray) -> tuple[np.ndarray, ...]:
         """Run EM for each model of a batch, on the rows it includes, until its likelihood stops rising."""
-        xp = self.xp
-        overall = xp.maximum(self._moments((included @ self.terms.T)[:, None], unbiased=True)[2], self.least)
-        model = self._maximise(xp.asarray(starts), overall, unbiased=True)
+        totals = included @ self.host_terms.T
+        overall = np.maximum(self._moments(totals[:, None], unbiased=True)[2], self.least)
+        model, included = self._maximise(starts, overall, unbiased=True), self.xp.asarray(included)
         previous = tuple(part.copy() for part in model)
         running, reached = np.arange(len(starts)), np.full(len(starts), -np.inf)
         for _ in range(_MAX_ITERATIONS):
-            sums, likelihoods = self._expect(tuple(part[running] for part in model), included[running])
+            sums, likelihoods = self._expect(tuple(part[running] for part in model), included)
+            likelihoods /= totals[running, 0]
             gains, reached[running] = likelihoods - reached[running], likelihoods
             fell, rising = running[gains < 0], np.flatnonzero(gains >= _MIN_GAIN)
-            running = running[rising]
+            running, included = running[rising], included if len(rising) == len(running) else included[rising]
             improved = self._maximise(sums[rising], overall[running])
             for part, before, after in zip(model, previous, improved, strict=True):
                 if len(fell):
@@ -183,30 +185,26 @@ class _Problem:
         return model
 
     def _expect(self, model: tuple[np.ndarray, ...], included: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each cluster's weighted sums of the terms, and each model's mean log-likelihood."""
-        xp = self.xp
-        lines = _log_density(xp, *model)
-        sums, likelihoods = xp.zeros(lines.shape), xp.zeros(len(lines))
-        for block in _blocks(xp, self.terms.shape[1], model[0].size):
-            odds, total, likelihood = _weigh(xp, lines, self.terms[:, block])
-            odds *= (included[:, block] / total)[:, None]
-            sums += (odds.reshape(-1, odds.shape[2]) @ self.terms[:, block].T).reshape(lines.shape)
-            likelihoods += (likelihood * included[:, block]).sum(1)
-        return sums * (model[0] > 0)[..., None], to_host(likelihoods / included.sum(1))
+        """Each cluster's weighted sums of the terms, and each model's total log-likelihood."""
+        with exclusive(xp := self.xp):
+            lines = xp.asarray(_log_density(*model))
+            sums, likelihoods = xp.zeros(lines.shape), xp.zeros(len(lines))
+            for block in _blocks(xp, self.terms.shape[1], model[0].size):
+                odds, total, likelihood = _weigh(xp, lines, self.terms[:, block])
+                odds *= (included[:, block] / total)[:, None]
+                sums += (odds.reshape(-1, odds.shape[2]) @ self.terms[:, block].T).reshape(lines.shape)
+                likelihoods += (likelihood * included[:, block]).sum(1)
+            return to_host(sums) * (model[0] > 0)[..., None], to_host(likelihoods)
 
     def _moments(self, sums: np.ndarray, unbiased: bool) -> tuple[np.ndarray, ...]:
-        xp, n_features = self.xp, len(self.scale)
-        mass = xp.maximum(sums[..., :1], 1e-300)
+        n_features = len(self.scale)
+        mass = np.maximum(sums[..., :1], 1e-300)
         means = sums[..., 1 : 1 + n_features] / mass
         variances = sums[..., 1 + n_features :] / mass - means**2
         variances *= variances > 1e-13 * means**2  # anything smaller is rounding in that subtraction
-        return sums[..., 0], means, variances * mass / xp.maximum(mass - 1, 1) if unbiased else variances
+        return sums[..., 0], means, variances * mass / np.maximum(mass - 1, 1) if unbiased else variances
 
     def _maximise(self, sums: np.ndarray, overall: np.ndarray, unbiased: bool = False) -> tuple[np.ndarray, ...]:
         """The M step. As in WEKA, a cluster that collapses onto one value takes the feature's whole spread."""
         mass, means, variances = self._moments(sums, unbiased)
-        return (
-            mass / mass.sum(1, keepdims=True),
-            means,
-            self.xp.where(variances > self.least, variances, overall),
-        )
+        return mass / mass.sum(1, keepdims=True), means, np.where(variances > self.least, variances, overall)
