@@ -31,7 +31,7 @@ def show(name, n_rows, seconds, ours=None):
 
 
 def featurise(text):
-    return Counter([*text, *map(str.__add__, text, text[1:])])
+    return Counter([*text, *map(str.__add__, text, text[1:], strict=False)])
 
 
 def with_river(texts, labels):
@@ -54,7 +54,9 @@ def with_wabbit(texts, labels):
 def wabbit_seconds_from_cache(matrix, labels, scratch):
     with Path(scratch, "rows.vw").open("w") as file:
         for label, start, stop in zip(labels, matrix.indptr, matrix.indptr[1:], strict=False):
-            entries = map("{}:{}".format, matrix.indices[start:stop].tolist(), matrix.data[start:stop].tolist())
+            entries = map(
+                "{}:{}".format, matrix.indices[start:stop].tolist(), matrix.data[start:stop].tolist(), strict=True
+            )
             print(2 * label - 1, "|", " ".join(entries), file=file)
     options = f"--quiet -b 14 -d {scratch}/rows.vw --cache_file {scratch}/rows.cache"
     return timed(lambda: vowpalwabbit.Workspace(options).finish())

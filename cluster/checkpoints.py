@@ -36,7 +36,7 @@ class Stored(Delayed):
     path: Path
 
     @classmethod
-    def at(cls, path: Path) -> "Stored":
+    def at(cls, path: Path) -> Stored:
         task = delayed(_load_first)(path)
         stored = cls(task.key, task.dask)
         object.__setattr__(stored, "path", path)

@@ -65,7 +65,7 @@ class Counted:
         shares = [delayed(_share)(anew(part), at - first) for part, first, at in by_part if len(at)]
         return delayed(_in_order)(np.searchsorted(wanted, rows), *shares)
 
-    def followed_by(self, other: "Counted") -> "Counted":
+    def followed_by(self, other: Counted) -> Counted:
         """Both corpora as one. The notes stay this one's."""
         rows = join([self.rows, other.rows])
         return Counted(self.parts + other.parts, self.lengths + other.lengths, rows, self.notes)

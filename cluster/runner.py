@@ -183,7 +183,7 @@ class Runner:
                 f"A task of the stage {self.stages[-1].name!r} killed its worker several times, most likely for want "
                 f"of memory. Give each worker more, or fewer threads. {_RERUN}"
             ) from None
-        except (CancelledError, CommClosedError, ClosedClientError):
+        except CancelledError, CommClosedError, ClosedClientError:
             raise ClusterError(f"The connection to the scheduler was lost. {_RERUN}") from None
 
 

@@ -47,7 +47,7 @@ class Stream:
     n_bytes: int
 
     @classmethod
-    def of(cls, runner: Runner, stage: Stage, corpus: Counted, vocabulary: Vocabulary, order: np.ndarray) -> "Stream":
+    def of(cls, runner: Runner, stage: Stage, corpus: Counted, vocabulary: Vocabulary, order: np.ndarray) -> Stream:
         """Rows that `order` lacks come last. The corpus gives up its texts."""
         lengths = corpus.rows[LENGTH].to_numpy()
         sizes = (_ENTRY_BYTES * np.minimum(2 * lengths, _ENTRIES_PER_ROOT * np.sqrt(lengths))).astype(np.int64) + 8
@@ -67,7 +67,7 @@ class Stream:
         pieces = [anew(self.shards[number]).take(places) for number, places, _ in located]
         return delayed(stack)(pieces).take(np.argsort(np.concatenate([at for _, _, at in located])))
 
-    def of_columns(self, runner: Runner, chosen: np.ndarray) -> "Stream":
+    def of_columns(self, runner: Runner, chosen: np.ndarray) -> Stream:
         targets = np.full(self.width, -1)
         targets[chosen] = np.arange(len(chosen))
         shards = runner.persist([anew(shard).move(targets).narrowed() for shard in self.shards], self.n_bytes)

@@ -67,7 +67,7 @@ class Request:
     results: tuple[tuple[str, str | None], ...] = ()  # the text is a title: take these parts too, by any given names
 
     @classmethod
-    def of(cls, selection: Selection, everything: bool = False) -> "Request":
+    def of(cls, selection: Selection, everything: bool = False) -> Request:
         others = (*([selection.label] if selection.label else []), *selection.where)
         text, author, sheets = selection.text, selection.author, tuple(selection.sheet)
         return cls(
@@ -80,7 +80,7 @@ class Request:
             is_labelled=bool(selection.label),
         )
 
-    def for_second_corpus(self, labelled: bool) -> "Request":
+    def for_second_corpus(self, labelled: bool) -> Request:
         """It may have usual names where the first needed options."""
         others = self.others if labelled else ()
         return replace(

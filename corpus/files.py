@@ -6,13 +6,13 @@ import io
 import itertools
 import lzma
 import os
-import sys
 import tarfile
 import tempfile
 import urllib.parse
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from compression import zstd
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -20,11 +20,6 @@ from typing import IO, Any, NamedTuple
 import pyarrow as pa
 
 from .errors import InputError
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 BLOCK_BYTES = 1 << 20
 _DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, zstd.ZstdError, EOFError)
@@ -90,7 +85,7 @@ class File(NamedTuple):
         except FileNotFoundError:
             raise self._unseen() from None
 
-    def holding(self, data: bytes) -> "File":
+    def holding(self, data: bytes) -> File:
         return File(self.name, self.place, len(data), data=data)
 
     def _unseen(self) -> InputError:

@@ -30,7 +30,7 @@ class Piece:
     size: int  # in bytes, once read
     holds_gil: bool = False
 
-    def noting(self, **notes: Iterable[str]) -> "Piece":
+    def noting(self, **notes: Iterable[str]) -> Piece:
         return replace(self, read=functools.partial(_noting, self.read, notes))
 
 

@@ -35,7 +35,7 @@ class Selection:
         object.__setattr__(self, "sheet", [str(name) for name in as_list(self.sheet)])
         try:
             b"?".decode(self.encoding or "ascii", "replace")
-        except (LookupError, UnicodeError):
+        except LookupError, UnicodeError:
             raise InputError(f"{self.encoding!r} is not an encoding. Try utf-8, utf-16, cp1252 or cp1256.") from None
         if self.bins and not self.label:
             raise InputError("--bins cuts a label into bands. Name the label with --label.")

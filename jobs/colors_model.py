@@ -38,7 +38,7 @@ class ColorsModel(SavedModel):
         return {"format": FORMAT, "job": self.job, **asdict(self)}
 
     @classmethod
-    def from_json(cls, saved: dict[str, Any]) -> "ColorsModel":
+    def from_json(cls, saved: dict[str, Any]) -> ColorsModel:
         boosted = Boosted.restored(saved["boosted"], len(saved["colors"]), len(saved["classes"]))
         rest = ("columns", "colors", "bits", "rounding", "confusion")
         if saved["bits"] not in range(1, 9):

@@ -32,7 +32,7 @@ class Sample:
     n_folds: int
 
     @classmethod
-    def of(cls, sides: Sides, profiles: Profiles, n_folds: int, seed: int) -> "Sample":
+    def of(cls, sides: Sides, profiles: Profiles, n_folds: int, seed: int) -> Sample:
         """With a test corpus there is one fold, and the input is never scored."""
         roster, n_classes = sides.roster, len(sides.roster.classes)
         rows = np.random.default_rng(seed).permutation(roster.order[roster.used[roster.order]])

@@ -52,14 +52,14 @@ class How:
     workers: int | None = None
     scheduler: Any = None
     progress: Progress | None = None
-    readings: "Readings | None" = None  # a study's, which its runs share
+    readings: Readings | None = None  # a study's, which its runs share
 
     def __post_init__(self) -> None:
         if not self.gather and self.output is None:
             raise InputError("gather=False leaves the tables to the files, so it needs an output.")
 
     @classmethod
-    def taken_from(cls, settings: dict[str, Any]) -> "How":
+    def taken_from(cls, settings: dict[str, Any]) -> How:
         return cls(**{own.name: settings.pop(own.name) for own in fields(cls) if own.name in settings})
 
 

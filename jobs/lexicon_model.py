@@ -43,7 +43,7 @@ class Sample:
     labels: np.ndarray
     authors: np.ndarray
 
-    def on_lists(self, lists: Sequence[int] | np.ndarray) -> "Sample":
+    def on_lists(self, lists: Sequence[int] | np.ndarray) -> Sample:
         return Sample(self.hits[:, lists], self.sizes, self.labels, self.authors)
 
 
@@ -110,8 +110,8 @@ def fit_unit(
     votes = crosstab(fit.mixture.assign(known)[0], labelled.labels, len(fit.mixture.weights), n_classes)
 
     class_sizes = votes.sum(0)
-    class_means = np.stack([np.bincount(labelled.labels, column, n_classes) for column in known.T], axis=1)
-    class_means = class_means / np.maximum(class_sizes, 1)[:, None]
+    class_sums = np.stack([np.bincount(labelled.labels, column, n_classes) for column in known.T], axis=1)
+    class_means = class_sums / np.maximum(class_sizes, 1)[:, None]
     distances = ((fit.mixture.means[:, None] - class_means) ** 2).sum(2)
     tied = (votes == votes.max(1, keepdims=True)) & (class_sizes > 0)
     names = np.where(tied, distances, np.inf).argmin(1)  # a tie goes to the nearest class
@@ -173,7 +173,7 @@ class LexiconModel(SavedModel):
         }
 
     @classmethod
-    def from_json(cls, saved: dict[str, Any]) -> "LexiconModel":
+    def from_json(cls, saved: dict[str, Any]) -> LexiconModel:
         def arrays(fields: dict[str, Any]) -> dict[str, Any]:
             return {name: np.array(value) if isinstance(value, list) else value for name, value in fields.items()}
 

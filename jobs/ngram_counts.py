@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 import numpy as np
 from dask import delayed
@@ -20,7 +19,6 @@ from .ngrams_model import Units
 from .options import SVMOptions
 from .sides import Sides
 
-Options = TypeVar("Options", bound=SVMOptions)
 _CHARACTER_BYTES = 150 << 20  # of text for character n-grams, which take about 10 bytes of memory for each
 
 
@@ -37,7 +35,7 @@ class NgramCounts:
     order: np.ndarray  # of the units, by author, which the input's own cannot affect
 
     @classmethod
-    def of(cls, runner: Runner, sides: Sides, options: SVMOptions, per_document: bool) -> "NgramCounts":
+    def of(cls, runner: Runner, sides: Sides, options: SVMOptions, per_document: bool) -> NgramCounts:
         """The corpus gives up its texts. `options` must be `settled`."""
         recipe = Recipe(
             list(options.words or ()),
@@ -83,7 +81,7 @@ class NgramCounts:
         return np.stack(runner.compute([count(self.matrix.counts, rows, groups[rows], n_columns) for rows in members]))
 
 
-def settled(options: Options, sides: Sides, per_document: bool) -> Options:
+def settled[Options: SVMOptions](options: Options, sides: Sides, per_document: bool) -> Options:
     """With the defaults that depend on the input's size. None depends on its labels."""
     sizes = sides.corpus.rows[LENGTH].to_numpy()[sides.training]
     by_author = np.bincount(np.unique(sides.roster.author[sides.training], return_inverse=True)[1], sizes)

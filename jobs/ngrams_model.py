@@ -32,7 +32,7 @@ class Units:
     authors: np.ndarray
 
     @classmethod
-    def of(cls, batches: list[Batch], roster: Roster, per_document: bool) -> "Units":
+    def of(cls, batches: list[Batch], roster: Roster, per_document: bool) -> Units:
         rows = np.concatenate([batch.rows if per_document else batch.rows[batch.bounds[:-1]] for batch in batches])
         return cls(rows, roster.author[rows])
 
@@ -61,7 +61,7 @@ class NgramsModel(SavedModel):
         }
 
     @classmethod
-    def from_json(cls, saved: dict[str, Any]) -> "NgramsModel":
+    def from_json(cls, saved: dict[str, Any]) -> NgramsModel:
         recipe, svm, classes = Recipe(**saved["recipe"]), SparseSVM.from_json(saved["svm"]), saved["classes"]
         ngrams = [pa.array(block, pa.large_string()) for block in saved["ngrams"]]
         n_columns, n_sides = sum(map(len, ngrams)), len(modelled_classes(len(classes)))

@@ -30,7 +30,7 @@ class Profiles:
     designs: np.ndarray
 
     @classmethod
-    def of(cls, runner: Runner, corpus: Counted, slots: list[str], bits: int, rounding: color.Rounding) -> "Profiles":
+    def of(cls, runner: Runner, corpus: Counted, slots: list[str], bits: int, rounding: color.Rounding) -> Profiles:
         with runner.stage("quantise") as stage:
             colors = np.stack([color.settled(_parsed(corpus.rows, slot)) for slot in slots], axis=1)
             ((ranks, engine),) = runner.compute([delayed(_rank)(colors, bits, rounding, runner.backend)])

@@ -43,7 +43,7 @@ class ResultLists:
     tally: dict[str, Any]
 
     @classmethod
-    def read(cls, job: Job, options: TitlesOptions) -> "ResultLists":
+    def read(cls, job: Job, options: TitlesOptions) -> ResultLists:
         corpus = read_rows(job, "inputs", "results")
         table, is_used = corpus.rows, np.ones(len(corpus.rows), bool)
         for name, wanted in options.where.items():

@@ -57,7 +57,7 @@ def summarise(job: str, options: Mapping[str, Any], runner: Runner | None, **fin
     }
 
 
-def model_file(model: "SavedModel", sketch: Any) -> Callable[[], dict[str, Any]]:
+def model_file(model: SavedModel, sketch: Any) -> Callable[[], dict[str, Any]]:
     """What `model.json` holds: the model, and a sketch of its corpus that `predict` compares others with."""
     return lambda: model.to_json() | {"sketch": sketch}
 
@@ -69,7 +69,7 @@ def read_json(path: Path) -> dict[str, Any]:
         version, _ = int(content["format"]), content["job"]
     except FileNotFoundError:
         raise InputError(f"{path} does not exist. Is its folder a finished run? `titles` saves no model.") from None
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise InputError(f"{path} is damaged, or sociolect did not write it.") from None
     if version > FORMAT:
         raise InputError(f"{path} is in format {version}, from a later sociolect. Upgrade to open it.")

@@ -24,7 +24,7 @@ class Shuffled:
     n_classes: int
 
     @classmethod
-    def of(cls, sides: Sides, seed: int) -> "Shuffled":
+    def of(cls, sides: Sides, seed: int) -> Shuffled:
         """It starts from the roster's own order, so no order of the input, such as by label, can reach the stream."""
         roster, random = sides.roster, np.random.default_rng(seed)
         training, held = (random.permutation(roster.order[of[roster.order]]) for of in (sides.training, sides.scored))
@@ -40,7 +40,7 @@ class Shuffled:
         cap = max(_LEAST_CAP, _TIMES_THE_MEDIAN * np.median(documents[documents > 0]))
         return np.argsort(turns, kind="stable")[: np.count_nonzero(turns < cap)]
 
-    def sample(self, size: Callable[[np.ndarray], int]) -> "Shuffled":
+    def sample(self, size: Callable[[np.ndarray], int]) -> Shuffled:
         """Training rows, taken from each author in turn. `size` says how many to take, given their lengths."""
         taken = self._in_turn[: size(self.lengths[self._in_turn])]
         taken = np.random.default_rng(0).permutation(taken)  # a stream of its own

@@ -51,7 +51,7 @@ class Authors:
         is_test: np.ndarray,
         n_classes: int,
         options: StylometryOptions,
-    ) -> "Authors":
+    ) -> Authors:
         if is_test.any():
             return cls(
                 features, labels, is_test * 1, np.where(is_test, _GROUPS, folds % _GROUPS), [1], n_classes, options

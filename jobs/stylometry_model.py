@@ -86,7 +86,7 @@ class StylometryModel(SavedModel):
         }
 
     @classmethod
-    def from_json(cls, saved: dict[str, Any]) -> "StylometryModel":
+    def from_json(cls, saved: dict[str, Any]) -> StylometryModel:
         measures = replace(Measures(**saved["measures"]), style=Style(**saved["measures"]["style"]))
         scaler, classifier = (
             Scaler.from_json(saved["scaler"]),

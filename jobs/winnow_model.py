@@ -36,7 +36,7 @@ class WinnowModel(SavedModel):
     @classmethod
     def of(
         cls, options: Selection, classes: list[str], vocabulary: Vocabulary, learner: Learner, confusion: dict[str, Any]
-    ) -> "WinnowModel":
+    ) -> WinnowModel:
         columns = {"text": options.text, "author": options.author, "label": options.label}
         kept = [
             value for name, values in options.where.items() if key(name) == key(options.label or "") for value in values
@@ -59,7 +59,7 @@ class WinnowModel(SavedModel):
         }
 
     @classmethod
-    def from_json(cls, saved: dict[str, Any]) -> "WinnowModel":
+    def from_json(cls, saved: dict[str, Any]) -> WinnowModel:
         weights, steps = np.array(saved["weights"], float), np.array(saved["steps"], np.int64)
         learner, vocabulary = Learner(Setting(**saved["setting"]), weights, steps), Vocabulary(saved["ngrams"])
         blank = Learner.untrained(learner.setting, len(vocabulary), len(saved["classes"]))

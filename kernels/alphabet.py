@@ -52,7 +52,7 @@ def sample_size(lengths: np.ndarray) -> int:
 def widen(vocabulary: Vocabulary, text: str) -> list[str]:
     """For a stream, which cannot be sampled first: the text's new characters and pairs, while there is room."""
     text, room = text.strip()[:SAMPLED_CHARACTERS], len(PAPER_NGRAMS) + sum(MAX_LEARNED.values()) - len(vocabulary)
-    ngrams = dict.fromkeys([*text, *map(str.__add__, text, text[1:])] if room > 0 else ())
+    ngrams = dict.fromkeys([*text, *map(str.__add__, text, text[1:], strict=False)] if room > 0 else ())
     return [ngram for ngram in ngrams if ngram not in vocabulary.columns and not ngram.isascii()][:room]
 
 
@@ -100,7 +100,7 @@ def _unlike(candidates: list[_Candidate], count: int) -> list[str]:
     for _, ngram, texts in candidates:
         if len(chosen) == count:
             break
-        pairs = set(map(str.__add__, ngram, ngram[1:]))
+        pairs = set(map(str.__add__, ngram, ngram[1:], strict=False))
         rivals = [uses for pair in pairs for uses in uses_by_pair[pair]]
         if not rivals or np.abs(np.subtract(rivals, texts)).sum(1).min() > _ALIKE * sum(texts):
             chosen.append(ngram)

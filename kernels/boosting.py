@@ -43,7 +43,7 @@ class Boosted:
         rounds: int = ROUNDS,
         depth: int = DEPTH,
         rate: float = RATE,
-    ) -> "Boosted":
+    ) -> Boosted:
         """Three classes take twice the `rounds`, and more take three times."""
         (palettes, places), rng = distinct(colors), np.random.default_rng(seed)
         order = rng.permutation(len(palettes))
@@ -72,7 +72,7 @@ class Boosted:
         return cls(base, splits, leaves, keys, effects)
 
     @classmethod
-    def restored(cls, saved: dict[str, Any], n_colors: int, n_classes: int) -> "Boosted":
+    def restored(cls, saved: dict[str, Any], n_colors: int, n_classes: int) -> Boosted:
         """From its fields as nested lists. The kernels check no bounds, so everything that they index is checked."""
         n_scores, n_features = 1 if n_classes == 2 else n_classes, len(appearance(np.zeros((1, n_colors), np.int32)))
         splits, widths = np.array(saved["splits"], np.int64), [1] * n_colors + [n_colors]

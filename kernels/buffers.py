@@ -3,13 +3,12 @@
 import itertools
 import threading
 from collections.abc import Iterator
-from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-Strings: TypeAlias = pa.Array | pa.ChunkedArray
+type Strings = pa.Array | pa.ChunkedArray
 
 _workspace = threading.local()
 

@@ -16,7 +16,7 @@ class Calibration(Arrays):
     offsets: np.ndarray
 
     @classmethod
-    def fit(cls, margins: np.ndarray, labels: np.ndarray) -> "Calibration":
+    def fit(cls, margins: np.ndarray, labels: np.ndarray) -> Calibration:
         """On held-out margins, by Newton's method. Platt's softened targets keep clean margins from being certain."""
         n_classes = margins.shape[1]
         doubt = (1 / (np.bincount(labels, minlength=n_classes) + 2))[labels, None]

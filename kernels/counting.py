@@ -28,7 +28,7 @@ class WordCounts:
     def nbytes(self) -> int:
         return self.words.nbytes + self.rows.nbytes
 
-    def by_group(self, groups: np.ndarray, n_groups: int) -> "WordCounts":
+    def by_group(self, groups: np.ndarray, n_groups: int) -> WordCounts:
         """One row for each group, leaving out the rows of group -1."""
         return WordCounts(self.words, self.rows.by_group(groups, n_groups))
 
@@ -46,7 +46,7 @@ class WordCounts:
         """Each bucket's total, which none of its words can exceed."""
         return np.bincount(buckets[self.rows.columns], self.rows.counts, _BUCKETS)
 
-    def pruned(self, buckets: np.ndarray, ceilings: np.ndarray, min_count: int) -> "WordCounts":
+    def pruned(self, buckets: np.ndarray, ceilings: np.ndarray, min_count: int) -> WordCounts:
         """Without the words that the whole corpus's `ceilings` show to be rarer than `min_count`."""
         kept = ceilings[buckets] >= min_count
         return WordCounts(self.words.filter(kept), self.rows.move(np.where(kept, np.cumsum(kept) - 1, -1)))

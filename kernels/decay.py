@@ -68,7 +68,7 @@ class DecayPNN:
         n_classes: int,
         theta_minus: float = THETA_MINUS,
         theta_plus: float = THETA_PLUS,
-    ) -> "DecayPNN":
+    ) -> DecayPNN:
         """The result depends on the order of the rows."""
         means = typical(rows)
         cells, places = distinct(np.column_stack([filled(rows, means), labels]))

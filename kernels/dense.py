@@ -41,7 +41,7 @@ class Scaler(Arrays):
     deviations: np.ndarray
 
     @classmethod
-    def fit(cls, rows: np.ndarray) -> "Scaler":
+    def fit(cls, rows: np.ndarray) -> Scaler:
         logs = _logs(rows, usual := typical(rows))
         logs -= (means := logs.mean(0, dtype=float)).astype(np.float32)
         deviations = np.sqrt(np.einsum("rc,rc->c", logs, logs, dtype=float) / len(logs))
@@ -68,7 +68,7 @@ class Linear(Arrays):
     biases: np.ndarray
 
     @classmethod
-    def of(cls, weights: np.ndarray, biases: np.ndarray, present: np.ndarray, n_classes: int) -> "Linear":
+    def of(cls, weights: np.ndarray, biases: np.ndarray, present: np.ndarray, n_classes: int) -> Linear:
         """From a column for each class that is `present`, or one for the second of two."""
         if len(present) == 2 and len(biases) == 1:
             weights, biases = np.c_[-weights, weights], np.r_[-biases, biases]

@@ -49,7 +49,7 @@ class Forest(Arrays):
         seed: int = 0,
         n_trees: int = TREES,
         each: Callable[..., Iterable[Any]] = map,
-    ) -> "Forest":
+    ) -> Forest:
         """As in WEKA, a split tries one more column than the base-2 logarithm of their number. `each` is a map."""
         rows, n_tried = rows.astype(np.float32, copy=False), rows.shape[1].bit_length()
         present, labels = np.unique(labels, return_inverse=True)

@@ -24,7 +24,7 @@ class Levels:
     rows: Rows  # the matrix, with each entry's level as its column
 
     @classmethod
-    def of(cls, rows: Rows, n_columns: int) -> "Levels":
+    def of(cls, rows: Rows, n_columns: int) -> Levels:
         values, codes = ranked(np.r_[np.zeros(1, rows.counts.dtype), rows.counts])
         keys, levels = ranked(
             np.r_[
@@ -89,7 +89,7 @@ class Bins:
     table: np.ndarray  # bins by classes
 
     @classmethod
-    def of(cls, levels: Levels, table: np.ndarray) -> "Bins":
+    def of(cls, levels: Levels, table: np.ndarray) -> Bins:
         opens = mdl_cuts(table, levels.starts, False)
         of_level = np.cumsum(opens) - 1
         starts = np.r_[of_level[levels.starts[:-1]], of_level[-1] + 1]

@@ -80,7 +80,7 @@ def fit_mixture(
     return Fit(mixture, curve, "cuml+cupy" if gpu else "numba+numpy")
 
 
-def _choose_clusters(problem: "_Problem", most: int, seed: int) -> tuple[int, list[float]]:
+def _choose_clusters(problem: _Problem, most: int, seed: int) -> tuple[int, list[float]]:
     n_rows, curve = problem.terms.shape[1], list[float]()
     if n_rows < _FOLDS:
         return 1, curve

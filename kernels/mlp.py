@@ -31,7 +31,7 @@ class MLP(Arrays):
         epochs: int = EPOCHS,
         rate: float = RATE,
         dropout: float = DROPOUT,
-    ) -> "MLP":
+    ) -> MLP:
         """For standardised columns. Every draw is made on the host, so both devices take the same steps."""
         xp, rng, (n_rows, width) = array_module(gpu), np.random.default_rng(seed), rows.shape
         size = min(n_rows, max(_SMALLEST_BATCH, n_rows // _BATCHES))

@@ -51,7 +51,7 @@ class NBTree:
     @classmethod
     def fit(
         cls, rows: np.ndarray, labels: np.ndarray, n_classes: int, min_rows: int = MIN_ROWS, min_gain: float = MIN_GAIN
-    ) -> "NBTree":
+    ) -> NBTree:
         """The order of the rows makes the inner folds, so shuffle them. NaN is a missing value."""
         nodes, pending = list[Leaf | Split](), [_Node.of(rows, labels, n_classes)]
         while pending:  # breadth first, so that children lie side by side
@@ -86,7 +86,7 @@ class _Node:
     table: np.ndarray  # levels by classes
 
     @classmethod
-    def of(cls, rows: np.ndarray, labels: np.ndarray, n_classes: int) -> "_Node":
+    def of(cls, rows: np.ndarray, labels: np.ndarray, n_classes: int) -> _Node:
         levels, values, starts = np.empty(rows.shape, np.int32), [], [0]
         for at, column in enumerate(rows.T):
             distinct, codes = ranked(column + 0.0)  # -0.0 becomes 0.0, and NaN sorts last
@@ -97,7 +97,7 @@ class _Node:
         table = _tabulate(levels, labels, np.arange(len(rows)), starts[-1], n_classes)
         return cls(levels, np.concatenate(values), np.array(starts), labels, table)
 
-    def part(self, mask: np.ndarray) -> "_Node":
+    def part(self, mask: np.ndarray) -> _Node:
         table = self._table_of(np.flatnonzero(mask))
         is_held = table.any(axis=1)
         renumbered = np.r_[np.cumsum(is_held) - 1, _MISSING].astype(np.int32)

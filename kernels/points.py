@@ -61,7 +61,7 @@ class Lookup:
     counts: np.ndarray
 
     @classmethod
-    def fit(cls, rows: np.ndarray, labels: np.ndarray, n_classes: int) -> "Lookup":
+    def fit(cls, rows: np.ndarray, labels: np.ndarray, n_classes: int) -> Lookup:
         points, places = distinct(rows)
         return cls(points, crosstab(places, labels, len(points), n_classes))
 

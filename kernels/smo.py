@@ -1,6 +1,7 @@
 """LIBSVM's solver (Fan, Chen and Lin, 2005), on as much of a kernel matrix as is held, in loops that vectorise."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numba import njit
@@ -28,7 +29,7 @@ def solve(
     rising, falling = (np.where(can, np.float32(0), _SHUT) for can in (is_positive, ~is_positive))
     working = np.arange(0)
     for _ in range(_MOST_ROUNDS):
-        ends = (gaps + rising).max(), (gaps - falling).min()
+        ends: tuple[Any, Any] = (gaps + rising).max(), (gaps - falling).min()
         if ends[0] - ends[1] <= _TOLERANCE or len(working) == len(gaps):
             break
         is_free = (rising[working] == 0) & (falling[working] == 0)

@@ -24,7 +24,7 @@ class Rows:
     counts: np.ndarray
 
     @classmethod
-    def of(cls, table: np.ndarray) -> "Rows":
+    def of(cls, table: np.ndarray) -> Rows:
         is_held, columns = table != 0, np.broadcast_to(np.arange(table.shape[1], dtype=np.int32), table.shape)
         return cls(np.r_[0, np.cumsum(np.count_nonzero(is_held, axis=1))], columns[is_held], table[is_held])
 
@@ -53,24 +53,24 @@ class Rows:
         """Whether no entry is zero, and no row gives a column twice."""
         return _is_tidy(self.indptr, self.columns, self.counts, n_columns)
 
-    def narrowed(self, columns: bool = True) -> "Rows":
+    def narrowed(self, columns: bool = True) -> Rows:
         """With 16-bit counts unless one is larger, and 16-bit `columns` where the caller knows them to be enough."""
         counts = self.counts.astype(np.uint32 if len(self.counts) and self.counts.max() >> 16 else np.uint16)
         return Rows(self.indptr, self.columns.astype(np.uint16, copy=False) if columns else self.columns, counts)
 
-    def on_host(self) -> "Rows":
+    def on_host(self) -> Rows:
         return Rows(*map(to_host, (self.indptr, self.columns, self.counts)))
 
-    def between(self, first: int, stop: int) -> "Rows":
+    def between(self, first: int, stop: int) -> Rows:
         entries = slice(self.indptr[first], self.indptr[stop])
         return Rows(self.indptr[first : stop + 1] - entries.start, self.columns[entries], self.counts[entries])
 
-    def take(self, rows: np.ndarray) -> "Rows":
+    def take(self, rows: np.ndarray) -> Rows:
         starts, stops = self.indptr[rows], self.indptr[rows + 1]
         entries = (joined_spans(own, starts, stops) for own in (self.columns, self.counts))
         return Rows(np.r_[0, np.cumsum(stops - starts)], *entries)
 
-    def transposed(self, n_columns: int) -> "Rows":
+    def transposed(self, n_columns: int) -> Rows:
         return transpose([(self, np.arange(len(self)))], n_columns)
 
     def dense(self, n_columns: int) -> np.ndarray:
@@ -79,12 +79,12 @@ class Rows:
         table[self.row_numbers(), self.columns] = self.counts
         return table
 
-    def move(self, targets: np.ndarray) -> "Rows":
+    def move(self, targets: np.ndarray) -> Rows:
         """Column `c` becomes `targets[c]`, or is dropped for -1."""
         dtype = np.promote_types(self.counts.dtype, np.int32)
         return _add_up(self.indptr, self.columns, self.counts, targets, dtype)
 
-    def by_group(self, groups: np.ndarray, n_groups: int) -> "Rows":
+    def by_group(self, groups: np.ndarray, n_groups: int) -> Rows:
         """One row of 64-bit sums for each group, leaving out the rows of group -1."""
         targets = np.arange(int(self.columns.max(initial=0)) + 1)
         members = np.argsort(groups, kind="stable")

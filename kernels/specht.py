@@ -28,7 +28,7 @@ class SpechtPNN:
     membership: np.ndarray  # classes by runs
 
     @classmethod
-    def fit(cls, rows: np.ndarray, labels: np.ndarray, n_classes: int, sigma: float | None = None) -> "SpechtPNN":
+    def fit(cls, rows: np.ndarray, labels: np.ndarray, n_classes: int, sigma: float | None = None) -> SpechtPNN:
         """`sigma` is by Scott's rule if None."""
         means = typical(rows)
         rows = filled(rows, means) - means

@@ -73,7 +73,7 @@ class KernelSVM(Arrays):
         gpu: bool = False,
         c: float = RBF_C,
         gamma: float | None = None,
-    ) -> "KernelSVM":
+    ) -> KernelSVM:
         """Without `gamma`, it is scikit-learn's `scale`."""
         gamma, present = gamma or 1 / (rows.shape[1] * float(rows.var(dtype=float)) or 1), np.unique(labels)
         solve = _solver_on_gpu if gpu else _solver

@@ -31,7 +31,7 @@ class Binned:
     edges: np.ndarray  # columns by bins: the threshold above each
 
     @classmethod
-    def of(cls, rows: np.ndarray) -> "Binned":
+    def of(cls, rows: np.ndarray) -> Binned:
         """Each of a column's values has its own bin if they are few enough."""
         binned = cls(np.empty(rows.shape[::-1], np.uint8), np.zeros((rows.shape[1], _BINS)))
         for column, bins, edges in zip(np.ascontiguousarray(rows.T), binned.bins, binned.edges, strict=True):

@@ -48,7 +48,7 @@ class Learner:
     steps: np.ndarray  # the labelled rows that each model has met
 
     @classmethod
-    def untrained(cls, setting: Setting, n_features: int, n_classes: int) -> "Learner":
+    def untrained(cls, setting: Setting, n_features: int, n_classes: int) -> Learner:
         n_models = len(_positives(n_classes))
         return cls(setting, _untrained(np, n_models, n_features), np.zeros(n_models, np.int64))
 
@@ -76,10 +76,10 @@ class Learner:
         """As `read`, learning nothing."""
         return self.read(rows, np.full(len(rows), UNLABELLED))
 
-    def copy(self) -> "Learner":
+    def copy(self) -> Learner:
         return copy.deepcopy(self)
 
-    def grown(self, n_features: int, n_classes: int) -> "Learner":
+    def grown(self, n_features: int, n_classes: int) -> Learner:
         """With room for new features and classes, which leaves every answer as it was."""
         new, (n_models, width, _) = Learner.untrained(self.setting, n_features, n_classes), self.weights.shape
         old = slice(1, 2) if n_models == 1 and n_classes > 2 else slice(n_models)

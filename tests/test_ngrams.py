@@ -120,7 +120,7 @@ def test_calibration_is_logistic_regression_and_never_certain():
     rng = np.random.default_rng(0)
     margins = rng.normal(size=(20_000, 1))
     labels, both = (rng.logistic(size=20_000) < 3 * margins[:, 0] - 1).astype(int), np.c_[-margins, margins]
-    expected = LogisticRegression(C=1e6).fit(margins, labels).predict_proba(margins)
+    expected = LogisticRegression(alpha=0).fit(margins, labels).predict_proba(margins)
     np.testing.assert_allclose(Calibration.fit(both, labels).probabilities(both), expected, atol=2e-3)
     assert Calibration.fit(both[:30], (margins[:30, 0] > 0) * 1).probabilities(both[:30]).min() > 1e-6
 

@@ -113,7 +113,7 @@ def _table(data: pa.Buffer, file: File, request: Request) -> tuple[pa.Table, dic
         run, data = data[:end], data[end:]
         try:
             table, dates = _by_arrow(run, dates, wanted)
-        except (pa.ArrowException, InputError):  # a broken line, a key with two types, or an id too long for a float
+        except pa.ArrowException, InputError:  # a broken line, a key with two types, or an id too long for a float
             rows = []
             for line in filter(bytes.strip, run.to_pybytes().splitlines()):
                 if isinstance(row := parsed(line), dict):
@@ -163,7 +163,7 @@ def _dated(fields: Iterable[pa.Field]) -> list[pa.Field]:
 def parsed(line: bytes) -> Any:
     try:
         return json.loads(line.decode(errors="replace").removeprefix("\ufeff").rstrip(", \t"), strict=False)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
 
 

@@ -82,5 +82,5 @@ def _as_arrow(source: Any) -> pa.Table:
 def _from_pandas(column: Any) -> pa.Array:
     try:
         return pa.array(column, from_pandas=True)
-    except (pa.ArrowException, OverflowError):  # read_excel, for one, leaves a post that reads 42 as a number
+    except pa.ArrowException, OverflowError:  # read_excel, for one, leaves a post that reads 42 as a number
         return pa.array(list(map(str, column)), TEXT, mask=column.isna().to_numpy())

@@ -51,7 +51,7 @@ def _as_colors(estimator: Any, X: Any, reset: bool) -> np.ndarray:
 def _as_arrow(column: Any) -> pa.Array | pa.ChunkedArray:
     try:
         return column if isinstance(column, pa.ChunkedArray) else pa.array(column, from_pandas=True)
-    except (pa.ArrowInvalid, pa.ArrowTypeError):  # read_excel leaves numbers and dates among the strings
+    except pa.ArrowInvalid, pa.ArrowTypeError:  # read_excel leaves numbers and dates among the strings
         return pa.array(map(str, column), pa.large_string())
 
 

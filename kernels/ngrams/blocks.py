@@ -19,7 +19,7 @@ class Blocks:
     counts: np.ndarray
 
     @classmethod
-    def of(cls, blocks: Sequence[Rows], targets: Sequence[np.ndarray]) -> "Blocks":
+    def of(cls, blocks: Sequence[Rows], targets: Sequence[np.ndarray]) -> Blocks:
         """Each block's column `c` becomes its `targets[c]`, or is dropped for -1."""
         size = sum(block.column_sizes(len(own))[own >= 0].sum() for block, own in zip(blocks, targets, strict=True))
         spans, filled = np.empty((len(blocks[0]), len(blocks), 2), np.int64), 0
@@ -31,7 +31,7 @@ class Blocks:
         return cls(spans, columns[:size], counts[:size])
 
     @classmethod
-    def stacked(cls, parts: Sequence["Blocks"]) -> "Blocks":
+    def stacked(cls, parts: Sequence[Blocks]) -> Blocks:
         if len(parts) == 1:
             return parts[0]
         firsts = np.cumsum([0, *(len(part.columns) for part in parts)])
@@ -42,7 +42,7 @@ class Blocks:
     def nbytes(self) -> int:
         return self.spans.nbytes + self.columns.nbytes + self.counts.nbytes
 
-    def take(self, rows: np.ndarray) -> "Blocks":
+    def take(self, rows: np.ndarray) -> Blocks:
         starts, stops = self.spans[rows].reshape(-1, 2).T
         ends = np.cumsum(stops - starts)
         spans = np.stack([ends - (stops - starts), ends], axis=1).reshape(len(rows), *self.spans.shape[1:])

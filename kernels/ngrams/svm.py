@@ -49,7 +49,7 @@ class Pack:
     lengths: np.ndarray
 
     @classmethod
-    def fit(cls, matrix: Sharded, rows: np.ndarray, sides: np.ndarray, settings: Settings, gpu: bool = False) -> "Pack":
+    def fit(cls, matrix: Sharded, rows: np.ndarray, sides: np.ndarray, settings: Settings, gpu: bool = False) -> Pack:
         """With a squared hinge loss. `sides` is `rows` by models: 1, -1, or 0 for a row that the model must not meet.
 
         No model depends on which others share its pack, or on how the matrix is sharded.
@@ -85,7 +85,7 @@ class Pack:
         sums *= _scales(matrix, spans, self.table, self.lengths)
         return sums.sum(1)[:, : len(self.biases)] + self.biases
 
-    def centred(self, margins: np.ndarray, sides: np.ndarray, c: float) -> "Pack":
+    def centred(self, margins: np.ndarray, sides: np.ndarray, c: float) -> Pack:
         """With the best biases for its weights, given the `margins` of the rows that it learned from.
 
         A sweep's last rows shift every margin, which can drown a weak signal.
@@ -93,7 +93,7 @@ class Pack:
         pairs = zip(self.biases, margins.T, sides.T, strict=True)
         return replace(self, biases=np.array([_best_bias(*pair, c) for pair in pairs]))
 
-    def model(self, number: int) -> "SparseSVM":
+    def model(self, number: int) -> SparseSVM:
         idf = np.sqrt(self.table[:, _GAIN + number])
         weights = self.table[:, number] / np.where(idf > 0, idf, 1)
         return SparseSVM(idf, self.lengths, weights[:, None], self.biases[[number]])
@@ -109,7 +109,7 @@ class SparseSVM(Arrays):
     biases: np.ndarray
 
     @classmethod
-    def joined(cls, parts: Sequence["SparseSVM"]) -> "SparseSVM":
+    def joined(cls, parts: Sequence[SparseSVM]) -> SparseSVM:
         weights, biases = np.hstack([part.weights for part in parts]), np.hstack([part.biases for part in parts])
         return cls(parts[0].idf, parts[0].lengths, weights, biases)
 

@@ -26,7 +26,7 @@ class Symbols:
     gap: int
 
     @classmethod
-    def of_characters(cls, texts: Strings) -> "Symbols":
+    def of_characters(cls, texts: Strings) -> Symbols:
         """Two or more white space characters count as one space, as in scikit-learn."""
         text, offsets = as_buffers(texts)
         codes, is_met = np.zeros(len(text) + len(offsets) + MOST_LENGTH, np.uint32), np.zeros(_CODE_POINTS + 1, bool)
@@ -36,7 +36,7 @@ class Symbols:
         return cls(codes[: starts[-1] + MOST_LENGTH], starts, spellings, 0)
 
     @classmethod
-    def of_words(cls, texts: Strings) -> "Symbols":
+    def of_words(cls, texts: Strings) -> Symbols:
         """Any other character but a space, with its repeats, is a word too."""
         parts = [_numbered_words(*as_buffers(part)) for part in slices(texts, _SLICE_BYTES)]
         met = pa.concat_arrays([spellings for spellings, _, _ in parts])

@@ -50,7 +50,7 @@ class Style:
     treebank: dict[str, str] = field(default_factory=dict)  # spellings and their readings
 
     @classmethod
-    def of(cls, languages: Sequence[str], dictionary: Mapping[str, Sequence[str]], treebank: dict[str, str]) -> "Style":
+    def of(cls, languages: Sequence[str], dictionary: Mapping[str, Sequence[str]], treebank: dict[str, str]) -> Style:
         own, marks = (
             [LANGUAGES[name] for name in LANGUAGES if name in languages],
             {n: s.split() for n, s in symbols.EMOTIONS.items()},

@@ -33,7 +33,7 @@ class Unlinked:
     mentions: np.ndarray
 
     @classmethod
-    def of(cls, texts: Strings) -> "Unlinked":
+    def of(cls, texts: Strings) -> Unlinked:
         """Each goes with one space after it. Every line break becomes LF."""
         text, offsets = as_buffers(texts)
         out, (bounds, links, mentions) = np.empty(len(text), np.uint8), np.zeros((3, len(offsets)), np.int64)

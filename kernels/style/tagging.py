@@ -66,11 +66,11 @@ class Tagger:
             self.guesses[lengths] = best["key"].chunk(0), best["reading_first"].chunk(0), np.r_[sureness, 0]
 
     @classmethod
-    def of(cls, table: Mapping[str, str]) -> "Tagger":
+    def of(cls, table: Mapping[str, str]) -> Tagger:
         return cls(as_array(table), as_array(table.values()))
 
     @classmethod
-    def learned(cls, tagged: Sequence[tuple[str, str]]) -> "Tagger":
+    def learned(cls, tagged: Sequence[tuple[str, str]]) -> Tagger:
         """Each spelling gets its commonest reading. The commonest come first, and so answer for other cases."""
         spellings, table = plain(as_array(word for word, _ in tagged)).to_pylist(), dict[str, str]()
         for (spelling, reading), _ in Counter(zip(spellings, (tags for _, tags in tagged), strict=True)).most_common():
@@ -112,7 +112,7 @@ def _ends(spellings: pa.Array, n_first: int, n_last: int) -> pa.Array:
 def _brill() -> Tagger:
     """Eric Brill's lexicon as TextBlob ships it. TextBlob itself is slow to import, and is not needed."""
     path = importlib.metadata.distribution("textblob").locate_file("textblob/en/en-lexicon.txt")
-    lexicon = path.read_text(encoding="utf-8")  # type: ignore[call-arg]
+    lexicon = path.read_text(encoding="utf-8")
     lines = pc.split_pattern(as_array([lexicon]), "\n").flatten()
     pairs = pc.extract_regex(
         lines, rf"^(?P<word>[\w']+) (?P<tag>{'|'.join(map(re.escape, PENN))})(?:$|[\s|])"

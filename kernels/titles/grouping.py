@@ -38,7 +38,7 @@ class Results:
     entries: np.ndarray
 
     @classmethod
-    def of(cls, titles: pa.Array, snippets: pa.Array, query: str = "", literal: bool = False) -> "Results":
+    def of(cls, titles: pa.Array, snippets: pa.Array, query: str = "", literal: bool = False) -> Results:
         terms = Terms.of(titles, snippets, query, literal)
         return cls(titles, snippets, query, terms, entries_of(titles, snippets, np.diff(terms.titles.indptr)))
 

@@ -39,7 +39,7 @@ class Terms:
     notes: list[str]
 
     @classmethod
-    def of(cls, titles: Strings, snippets: Strings, query: str, literal: bool = False) -> "Terms":
+    def of(cls, titles: Strings, snippets: Strings, query: str, literal: bool = False) -> Terms:
         """A stem that nearly every title has counts as the query's. With `literal`, nothing is left out."""
         texts, notes = spaced(pa.concat_arrays([contiguous(titles), contiguous(snippets), as_array([query])]))
         counts, n_rows = count_words(texts), len(titles)

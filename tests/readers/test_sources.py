@@ -10,6 +10,7 @@ import tarfile
 import tempfile
 import threading
 import zipfile
+from compression import zstd
 
 import fsspec
 import pyarrow as pa
@@ -17,7 +18,6 @@ import pyarrow.parquet as pq
 import pytest
 
 from sociolect.corpus import InputError, archives, pieces
-from sociolect.corpus.files import zstd
 from sociolect.corpus.sources import names_of
 from sociolect.jobs import inspect, lexicon
 
