@@ -17,12 +17,11 @@ from gpu_cases import CASES
 from lexicon import measure
 
 from sociolect.jobs import doctor
+from sociolect.kernels.gpu_paths import GPU_PATHS, repays
 
 HERE = Path(__file__).parent
 PEER_SECONDS = 120  # after which a peer is stopped
-HEADER = (
-    "| Case | CPU | GPU | Lead | Start: CPU, GPU | Peer | Gap | `auto` takes the GPU for |\n|---" + "|--:" * 6 + "|---|"
-)
+HEADER = "| Case | CPU | GPU | Lead | Start: CPU, GPU | Peer | Gap | Repays from | `auto` |\n|---" + "|--:" * 8 + "|"
 # Between them, these tests launch every kernel of this package.
 KERNEL_TESTS = {
     "counting": "counts_equal_a_plain_loop or rows_with_no_words or every_length",
@@ -59,28 +58,37 @@ def side(name, which, arguments):
     return json.loads(out.read_text()) if out.exists() else {}
 
 
+def break_even(name, cpu, gpu):
+    """The work from which the GPU repays its start, if time is in proportion to work."""
+    saved = cpu["seconds"] - gpu["seconds"]
+    return max(0, gpu["start"] - cpu["start"]) / saved * cpu["work"][name] if saved > 0 else math.inf
+
+
 def compared(name, arguments):
     """Whether the devices agree, and `auto` loses no time."""
     case, cpu, gpu = CASES[name], side(name, "cpu", arguments), side(name, "gpu", arguments)
     if not (cpu and gpu):
         print(f"| `{name}` | FAILED |")
         return False
-    peer = side(name, "peer", arguments) if case.has_peer else None
+    peer = side(name, "peer", arguments) if case.has_peer else {}
     gap = np.abs(np.subtract(cpu["numbers"], gpu["numbers"])).max()
     agrees = gap <= case.tolerance
-    is_slower = name in cpu["taken"] and gpu["start"] + gpu["seconds"] > cpu["start"] + cpu["seconds"]
+    is_slower = bool(cpu["taken"]) and gpu["start"] + gpu["seconds"] > cpu["start"] + cpu["seconds"]
+    if least := name in GPU_PATHS and break_even(name, cpu, gpu):
+        is_slower |= repays(name, min(least, sys.float_info.max))
     cells = [
         f"`{name}`",
         f"{cpu['seconds']:.2f}",
         f"{gpu['seconds']:.2f}",
         f"{cpu['seconds'] / gpu['seconds']:.1f}x",
         f"{cpu['start']:.1f}, {gpu['start']:.1f}",
-        f"{peer['seconds']:.2f}" if peer else "" if peer is None else "stopped",
+        f"{peer['seconds']:.2f}" if peer else "FAILED" if peer is None else "stopped" * case.has_peer,
         f"{gap:.1g}" + ("" if agrees else f", ABOVE {case.tolerance}"),
-        ", ".join(cpu["taken"]) + ", and is SLOWER" * is_slower,
+        f"{least:.1e}" if name in GPU_PATHS else "",
+        "SLOWER" if is_slower else "sound",
     ]
     print(f"| {' | '.join(cells)} |", flush=True)
-    return agrees and not is_slower
+    return agrees and not is_slower and peer is not None
 
 
 if __name__ == "__main__":

@@ -154,7 +154,8 @@ def job(module, source=first, **options):
 
         def run(backend):
             summary = module.run(table, "label", backend=backend, **options).summary
-            print(*(f"{own['name']} {own['seconds']} ({own['engine']})" for own in summary["stages"]), sep="; ")
+            stages = (f"{own['name']} {own['seconds']} ({own['engine']})" for own in summary["stages"])
+            print(*stages, sep="; ", file=sys.stderr)
             return [score["value"] for score in summary["scores"]]
 
         return run

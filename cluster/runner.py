@@ -21,7 +21,7 @@ from threadpoolctl import threadpool_limits
 from ..corpus import InputError
 from ..corpus import pieces as sizing
 from ..kernels.counting import WordCounts
-from ..kernels.engines import Backend, insists_on_gpu
+from ..kernels.engines import GPU_LIBRARIES, Backend, insists_on_gpu
 from ..kernels.sparse import Rows
 from .checkpoints import Checkpoints, Stored
 from .workers import WORKER_SECONDS, ClusterError, Workers
@@ -206,7 +206,7 @@ def open_runner(
 
 @contextlib.contextmanager
 def _on_threads(runner: Runner) -> Iterator[None]:
-    insists_on_gpu(runner.backend)  # fail before reading anything
+    insists_on_gpu(runner.backend, *GPU_LIBRARIES)  # fail before reading anything
     runner.pool, patient = ThreadPoolExecutor(CPU_COUNT), True
     try:
         yield

@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from ..corpus import InputError
 from ..corpus.errors import some
-from ..kernels.engines import Backend, EngineError, gpu_memory, gpu_problem
+from ..kernels.engines import GPU_LIBRARIES, Backend, EngineError, gpu_memory, gpu_problem
 from .builds import versions
 
 WORKER_SECONDS = 600  # a batch queue may start the workers well after their scheduler
@@ -129,7 +129,8 @@ def _offer(backend: Backend, dask_worker: Any = None) -> _Offer:
         dask_worker.periodic_callbacks[__name__] = PeriodicCallback(release, _RELEASE_MILLISECONDS)
         dask_worker.periodic_callbacks[__name__].start()
     limits = [memory // dask_worker.state.nthreads]
-    if backend != "cpu" and not (problem := gpu_problem() or ""):
+    needed = GPU_LIBRARIES if backend == "gpu" else ()
+    if backend != "cpu" and not (problem := gpu_problem(*needed) or ""):
         limits.append(gpu_memory())
     return _Offer(versions(), memory, min(filter(None, limits), default=0), problem or None)
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from . import scanner, words
-from .buffers import Strings, as_buffers, as_strings, scratch, slices
+from .buffers import Strings, as_buffers, as_strings, contiguous, scratch, slices
 from .engines import Backend, array_module, exclusive, gpu_memory, use_gpu
 from .sparse import Rows, stack, tally
 
@@ -32,9 +32,9 @@ class WordCounts:
         """One row for each group, leaving out the rows of group -1."""
         return WordCounts(self.words, self.rows.by_group(groups, n_groups))
 
-    def select(self, vocabulary: pa.Array) -> Rows:
+    def select(self, vocabulary: Strings) -> Rows:
         """The counts of these words alone, in their order."""
-        if self.rows.counts.dtype == np.int32 and self.words.equals(vocabulary):
+        if self.rows.counts.dtype == np.int32 and self.words.equals(contiguous(vocabulary)):
             return self.rows
         return self.rows.move(pc.index_in(self.words, vocabulary).fill_null(-1).to_numpy())
 

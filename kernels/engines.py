@@ -14,7 +14,7 @@ from . import gpu_paths
 
 Backend = Literal["auto", "cpu", "gpu"]
 
-GPU_INSTALL = 'In the sociolect folder, run pip install ".[cu13]" (".[cu12]" for CUDA 12)'
+GPU_INSTALL = 'On Python 3.14, in the sociolect folder, run pip install ".[cu13]" (".[cu12]" for CUDA 12)'
 GPU_LIBRARIES = ("cupy", "cudf", "cuml")
 _one_gpu_task = threading.RLock()
 

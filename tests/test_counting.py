@@ -11,6 +11,7 @@ import pytest
 
 from sociolect.kernels import counting
 from sociolect.kernels.counting import count_words, counting_engine, fingerprint, merge
+from sociolect.kernels.sparse import Rows
 
 from .reference import awkward_texts, words
 
@@ -122,3 +123,9 @@ def test_a_second_process_compiles_nothing():
     )
     printed = [subprocess.check_output([sys.executable, "-c", script], env=os.environ, text=True) for _ in range(2)]
     assert printed[1].strip() == "0"
+
+
+@pytest.mark.parametrize(("vocabulary", "expected"), [([["a"], ["b"]], [[2, 1]]), ([["b"], ["a"]], [[1, 2]])])
+def test_counts_as_wide_as_a_gpus_are_selected_by_a_chunked_vocabulary(vocabulary, expected):
+    counts = counting.WordCounts(pa.array(["a", "b"], pa.large_string()), Rows.of(np.array([[2, 1]], np.int32)))
+    assert counts.select(pa.chunked_array(vocabulary, pa.large_string())).dense(2).tolist() == expected

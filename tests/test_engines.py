@@ -1,5 +1,6 @@
 import pytest
 
+from sociolect.cluster.runner import open_runner
 from sociolect.kernels import engines
 from sociolect.kernels.gpu_paths import GPU_PATHS
 
@@ -37,3 +38,8 @@ def test_a_broken_library_leaves_auto_on_the_cpu_and_fails_an_explicit_choice(lo
     assert not engines.use_gpu("cpu", "winnow", 1e20)
     with pytest.raises(engines.EngineError, match="cuML is broken"):
         engines.use_gpu("gpu", "forest", 0)
+
+
+def test_an_explicit_choice_fails_before_any_work(loaded):
+    with pytest.raises(engines.EngineError, match="cuML is broken"), open_runner("gpu"):
+        pass

@@ -21,6 +21,7 @@ from . import sorting
 from .symbols import Symbols
 
 Symbol = Literal["word", "char"]
+type _Found = tuple[pa.Array, tuple[Rows, np.ndarray]]  # a run's n-grams; its spans' counts by row, and those kept
 
 _CPU_RUN = 1 << 17  # places that are counted at a time
 _GPU_BYTES_PER_USE = 256  # four times what counting takes, since a run may overshoot and a GPU may be shared
@@ -39,21 +40,26 @@ class Analyzer:
         self, texts: Strings, bounds: np.ndarray, gpu: bool = False, each: Callable[..., Iterable[Any]] = map
     ) -> list[WordCounts]:
         """For each block, a row for each run of texts between `bounds`. `each` may map on threads."""
+        if gpu and (symbols := self._symbols(texts)).codes.any():
+            with exclusive(xp := array_module(gpu)):
+                size = gpu_memory() // _GPU_BYTES_PER_USE // max(map(len, self.blocks))
+                return self._at_once(xp, symbols, symbols.starts[bounds], size)
+        by_run = self._in_loops(self._symbols(texts), bounds, each)  # the symbols are freed before the matrix is made
+        by_block = (zip(*block, strict=True) for block in zip(*by_run, strict=True))
+        return [WordCounts(pa.concat_arrays(ngrams), transpose(uses, len(bounds) - 1)) for ngrams, uses in by_block]
+
+    def _symbols(self, texts: Strings) -> Symbols:
         texts = pc.utf8_lower(texts) if self.lowercase else texts
         symbols = Symbols.of_characters(texts) if self.symbol == "char" else Symbols.of_words(texts)
         if len(symbols.codes) >> sorting.PLACE_BITS:
             raise ValueError("The limit is four billion characters or words at a time.")
-        if not (gpu and symbols.codes.any()):
-            return self._in_loops(symbols, symbols.starts[bounds], each)
-        with exclusive(xp := array_module(gpu)):
-            size = gpu_memory() // _GPU_BYTES_PER_USE // max(map(len, self.blocks))
-            return self._at_once(xp, symbols, symbols.starts[bounds], size)
+        return symbols
 
-    def _in_loops(self, symbols: Symbols, bounds: np.ndarray, each: Callable[..., Iterable[Any]]) -> list[WordCounts]:
+    def _in_loops(self, symbols: Symbols, bounds: np.ndarray, each: Callable[..., Iterable[Any]]) -> list[list[_Found]]:
         n_symbols, n_rows = len(symbols.spellings), len(bounds) - 1
-        places, shares = sorting.by_first_symbol(symbols.codes, bounds, n_symbols)
+        places, shares = sorting.by_first_symbol(symbols.codes, symbols.starts[bounds], n_symbols)
 
-        def count_run(run: slice) -> list[tuple[pa.Array, tuple[Rows, np.ndarray]]]:
+        def count_run(run: slice) -> list[_Found]:
             own, common, found = places[run], shares[run], []
             sorting.sort_further(symbols.codes, n_symbols.bit_length(), own, common, 1, self.blocks[-1][-1])
             for block in self.blocks:
@@ -63,10 +69,7 @@ class Analyzer:
                 found.append((ngrams, (uses, kept)))
             return found
 
-        by_run = list(each(count_run, sorting.runs(shares, 1, max(_CPU_RUN, n_rows))))
-        places = shares = np.empty(0)  # the matrix needs their room
-        by_block = (zip(*block, strict=True) for block in zip(*by_run, strict=True))
-        return [WordCounts(pa.concat_arrays(ngrams), transpose(uses, n_rows)) for ngrams, uses in by_block]
+        return list(each(count_run, sorting.runs(shares, 1, max(_CPU_RUN, n_rows))))
 
     def _at_once(self, xp: ModuleType, symbols: Symbols, bounds: np.ndarray, size: int) -> list[WordCounts]:
         """About `size` places at a time."""
