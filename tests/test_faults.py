@@ -120,7 +120,7 @@ def test_gpu_tasks_go_only_to_workers_that_report_one(client):
     with pytest.raises(EngineError, match="any worker"), open_runner("gpu", scheduler=client):
         pass
     with (
-        patched_on_one_worker(client, "sociolect.cluster.workers", "gpu_problem", lambda: None) as address,
+        patched_on_one_worker(client, "sociolect.cluster.workers", "gpu_problem", lambda *_: None) as address,
         patched_on_one_worker(client, "sociolect.cluster.workers", "gpu_memory", lambda: 1 << 28),
         open_runner("gpu", scheduler=client) as runner,
         runner.stage("place"),
