@@ -28,9 +28,10 @@ def run(output: runs.Folder, **how: Any) -> dict[str, Any]:
     """Write each job's run into a folder of its name, beside the corpora. `how` is passed on to each job."""
     corpus, profiles, output = synthetic.generate(), synthetic.profiles(), Path(output).expanduser()
     found = synthetic.search_results()
-    short_sweep: dict[str, Any] = {"sweep": True, "max_clusters": 4}
     results = {
-        "lexicon": lexicon.run(corpus, "group", output=output / "lexicon", note=NOTE, **short_sweep, **how),
+        "lexicon": lexicon.run(
+            corpus, "group", output=output / "lexicon", sweep=True, max_clusters=4, note=NOTE, **how
+        ),
         "winnow": winnow.run(corpus, "group", output=output / "winnow", note=NOTE, **how),
         "stylometry": stylometry.run(corpus, "group", output=output / "stylometry", note=NOTE, **how),
         "colors": colors.run(profiles, "group", output=output / "colors", note=NOTE, **how),

@@ -69,7 +69,7 @@ def test_counts_equal_count_vectorizers(analyzer, lengths, min_df, backend, monk
 def test_the_array_code_for_a_gpu_counts_as_the_loops_do(blocks, min_rows, size, backend):
     texts, bounds = pa.array([(text or "")[:60] for text in awkward_texts(0)[:40]]), np.array([0, 3, 3, 20, 39, 40])
     analyzer, symbols = Analyzer("char", blocks, min_rows=min_rows), Symbols.of_characters(texts)
-    at_once = analyzer._at_once(array_module(backend == "gpu"), symbols, symbols.starts[bounds], size)
+    at_once = analyzer._at_once(array_module(backend == "gpu"), symbols, bounds, size)
     for ours, looped in zip(at_once, analyzer.count(texts, bounds), strict=True):
         assert len(ours.words) > 20
         assert ours.words.equals(looped.words)

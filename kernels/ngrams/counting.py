@@ -43,7 +43,7 @@ class Analyzer:
         if gpu and (symbols := self._symbols(texts)).codes.any():
             with exclusive(xp := array_module(gpu)):
                 size = gpu_memory() // _GPU_BYTES_PER_USE // max(map(len, self.blocks))
-                return self._at_once(xp, symbols, symbols.starts[bounds], size)
+                return self._at_once(xp, symbols, bounds, size)
         by_run = self._in_loops(self._symbols(texts), bounds, each)  # the symbols are freed before the matrix is made
         by_block = (zip(*block, strict=True) for block in zip(*by_run, strict=True))
         return [WordCounts(pa.concat_arrays(ngrams), transpose(uses, len(bounds) - 1)) for ngrams, uses in by_block]
@@ -76,7 +76,7 @@ class Analyzer:
         n_rows, by_block = len(bounds) - 1, [list[WordCounts]() for _ in self.blocks]
         for run in sorting.symbol_runs(symbols.codes, len(symbols.spellings), size):
             places, shares = sorting.sort_at_once(xp, symbols.codes, run, self.blocks[-1][-1])
-            rows = xp.searchsorted(xp.asarray(bounds), places, side="right") - 1
+            rows = xp.searchsorted(xp.asarray(symbols.starts[bounds]), places, side="right") - 1
             for block, found in zip(self.blocks, by_block, strict=True):
                 starts, stops, lengths = self._spans(xp, shares, block)
                 uses = tally_at_once(xp, starts, stops, rows, n_rows)
