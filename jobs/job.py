@@ -52,7 +52,8 @@ class How:
     workers: int | None = None
     scheduler: Any = None
     progress: Progress | None = None
-    readings: Readings | None = None  # a study's, which its runs share
+    # A study's, which its runs share. Quoted, or `inspect.signature` would fail on the type-only import.
+    readings: "Readings | None" = None  # noqa: UP037
 
     def __post_init__(self) -> None:
         if not self.gather and self.output is None:
